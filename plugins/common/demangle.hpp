@@ -1,0 +1,28 @@
+// Turns symbols into names and types as people write them.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headrace::plugin {
+
+// "k(const float*, Params)". Anonymous namespaces, and those that compilers and NVIDIA's libraries
+// insert, are left out. A symbol that is not mangled, or cannot be read, comes back as it is.
+std::string demangle(std::string_view symbol);
+
+struct FunctionName {
+  std::string name;  // Qualified, without template arguments.
+  bool is_template;
+};
+
+// For the symbol of a kernel, which returns void.
+FunctionName function_name(std::string_view symbol);
+
+// Splits "int, Pair<int, float>" at the commas outside brackets.
+std::vector<std::string> split_arguments(std::string_view list);
+
+// The first of `characters` outside brackets, or npos.
+size_t find_outside_brackets(std::string_view text, std::string_view characters);
+
+}  // namespace headrace::plugin

@@ -1,0 +1,11 @@
+// The structs that stand for numbers: halves, vectors and complex numbers.
+#pragma once
+
+#include "common/compilation.hpp"
+
+namespace headrace::plugin {
+
+// Sets the type, lanes and flags of a parameter whose struct has the name and the size of one.
+void recognize_library_type(Parameter& parameter);
+
+}  // namespace headrace::plugin

@@ -1,0 +1,105 @@
+#include "common/probe.hpp"
+
+#include <charconv>
+#include <cstring>
+
+#include "common/demangle.hpp"
+#include "common/failure.hpp"
+#include "common/library_types.hpp"
+#include "common/probe_header.hpp"
+
+namespace headrace::plugin {
+namespace {
+
+namespace header = ::__headrace;
+
+static_assert(+header::__by_value == HR_PASS_VALUE && +header::__by_pointer == HR_PASS_POINTER &&
+              +header::__by_reference == HR_PASS_REFERENCE);
+static_assert(+header::__const_flag == HR_PARAMETER_CONST &&
+              +header::__character_flag == HR_PARAMETER_CHARACTER);
+static_assert(+header::__void_type == HR_TYPE_VOID && +header::__bool_type == HR_TYPE_BOOL &&
+              +header::__int_type == HR_TYPE_INT && +header::__uint_type == HR_TYPE_UINT &&
+              +header::__float_type == HR_TYPE_FLOAT && +header::__bfloat_type == HR_TYPE_BFLOAT &&
+              +header::__pointer_type == HR_TYPE_POINTER &&
+              +header::__struct_type == HR_TYPE_STRUCT);
+
+// How a table's symbol goes on to its index, and how it ends.
+constexpr std::string_view table_start = "10__headrace7__probeILi";
+constexpr std::string_view table_end = "7__tableE";
+
+// Empty if the C++ library's demangler is older than one of the types.
+std::vector<std::string> type_names(std::string_view symbol) {
+  const std::string text = demangle(symbol);
+  const size_t open = text.find('<');
+  if (open == std::string::npos) return {};
+  auto names = split_arguments(std::string_view(text).substr(open + 1, text.rfind('>') - open - 1));
+  names.erase(names.begin());
+  return names;
+}
+
+std::string name_from_facts(const Parameter& parameter) {
+  static constexpr const char* kinds[] = {"unknown", "void",   "bool",    "int",   "uint",
+                                          "float",   "bfloat", "pointer", "struct"};
+  std::string name = parameter.flags & HR_PARAMETER_CONST ? "const " : "";
+  name += kinds[parameter.type < std::size(kinds) ? parameter.type : 0];
+  if (parameter.type >= HR_TYPE_INT && parameter.type <= HR_TYPE_BFLOAT) {
+    name += std::to_string(parameter.size * 8) + "_t";
+  }
+  if (parameter.passing != HR_PASS_VALUE) name += parameter.passing == HR_PASS_POINTER ? '*' : '&';
+  return name;
+}
+
+std::vector<Parameter> read_table(const ElfFile& binary, const ElfSymbol& symbol) {
+  const size_t rows = symbol.size / sizeof(header::__row);
+  const std::string_view bytes = binary.bytes(symbol);
+  if (rows == 0 || (rows > 1 && bytes.size() != symbol.size)) {
+    throw Failure(HR_FAILED, "the compiler left a table of kernel parameters without its contents");
+  }
+  const std::vector<std::string> names = type_names(symbol.name);
+  std::vector<Parameter> parameters(rows - 1);
+  for (size_t i = 0; i < parameters.size(); ++i) {
+    header::__row row;
+    std::memcpy(&row, bytes.data() + i * sizeof row, sizeof row);
+    Parameter& parameter = parameters[i];
+    parameter = {"", row.__passing, row.__flags, row.__type, 1, row.__size, row.__alignment};
+    parameter.type_name = names.size() == parameters.size() ? names[i] : name_from_facts(parameter);
+    recognize_library_type(parameter);
+  }
+  return parameters;
+}
+
+}  // namespace
+
+const char* probe_header() {
+  return
+#include "embedded/probe_header.inc"
+      ;
+}
+
+std::string probe_text(size_t index, std::string_view expression, std::string_view storage) {
+  const std::string number = std::to_string(index);
+  std::string text(storage);
+  text += " __headrace::__anchor __headrace_probe_" + number;
+  text += " = decltype(__headrace::__probe_of<" + number + ">(";
+  for (const char c : expression) text += c == '\n' || c == '\r' ? ' ' : c;
+  return text + "))::__table;\n";
+}
+
+std::map<size_t, std::vector<Parameter>> read_probes(const ElfFile& binary) {
+  std::map<size_t, std::vector<Parameter>> probes;
+  for (const ElfSymbol& symbol : binary.symbols()) {
+    const size_t start = symbol.name.find(table_start);
+    if (start == std::string_view::npos || !symbol.name.ends_with(table_end)) continue;
+    const std::string_view digits = symbol.name.substr(start + table_start.size());
+    size_t index = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), index);
+    probes[index] = read_table(binary, symbol);
+  }
+  return probes;
+}
+
+bool mentions_probe(std::string_view text) {
+  return text.find("__headrace") != std::string_view::npos;
+}
+
+}  // namespace headrace::plugin

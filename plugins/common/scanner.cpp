@@ -1,0 +1,194 @@
+#include "common/scanner.hpp"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "common/tokens.hpp"
+
+namespace headrace::plugin {
+namespace {
+
+using Tokens = std::span<const std::string_view>;
+
+bool contains(Tokens tokens, std::string_view token) {
+  return std::find(tokens.begin(), tokens.end(), token) != tokens.end();
+}
+
+// Words that take parentheses and name nothing.
+bool is_annotation(std::string_view token) {
+  static constexpr std::string_view words[] = {
+      "__attribute__", "__attribute", "__launch_bounds__", "__cluster_dims__", "__block_size__",
+      "__maxnreg__",   "__declspec",  "__align__",         "alignas",          "decltype",
+      "noexcept",      "throw",       "__asm__",           "_Pragma"};
+  return contains(words, token);
+}
+
+// The index after the bracket that closes the one at `open`.
+size_t past_group(Tokens tokens, size_t open) {
+  int depth = 0;
+  for (size_t i = open; i < tokens.size(); ++i) {
+    if (tokens[i] == "(" || tokens[i] == "[") ++depth;
+    if ((tokens[i] == ")" || tokens[i] == "]") && --depth == 0) return i + 1;
+  }
+  return tokens.size();
+}
+
+std::vector<std::string_view> without_annotations(Tokens tokens) {
+  std::vector<std::string_view> kept;
+  for (size_t i = 0; i < tokens.size();) {
+    const std::string_view next = i + 1 < tokens.size() ? tokens[i + 1] : "";
+    if (next == "(" && is_annotation(tokens[i])) {
+      i = past_group(tokens, i + 1);
+    } else if (tokens[i] == "[" && next == "[") {
+      i = past_group(tokens, i);
+    } else {
+      kept.push_back(tokens[i++]);
+    }
+  }
+  return kept;
+}
+
+// The name, perhaps qualified, that ends `tokens`; empty if they end with something else.
+std::string trailing_name(Tokens tokens) {
+  std::string name;
+  while (!tokens.empty() && is_identifier(tokens.back()) && tokens.back() != "void") {
+    name.insert(0, tokens.back());
+    tokens = tokens.first(tokens.size() - 1);
+    if (tokens.empty() || tokens.back() != "::") break;
+    name.insert(0, "::");
+    tokens = tokens.first(tokens.size() - 1);
+  }
+  return name;
+}
+
+// Where a function's parameters open. The last group is taken, since an earlier one is a macro's.
+size_t find_parameters(Tokens head) {
+  size_t found = head.size();
+  for (size_t i = 0; i < head.size() && head[i] != "->";) {
+    if (head[i] == "requires" && found + 1 < i && head[i - 1] == ")") break;
+    if (head[i] == "(") found = i;
+    i = head[i] == "(" ? past_group(head, i) : i + 1;
+  }
+  return found;
+}
+
+class Scanner {
+ public:
+  explicit Scanner(std::string_view marker) : marker_(marker) {}
+
+  // Cuts the text at every `;`, `{` and `}` outside brackets. Each piece is the head of at most one
+  // declaration.
+  Scan run(Tokens tokens) {
+    size_t start = 0;
+    for (size_t i = 0; i < tokens.size();) {
+      const std::string_view token = tokens[i];
+      if (token == "(" || token == "[") {
+        i = past_group(tokens, i);
+        continue;
+      }
+      if (token == ";" || token == "{") declaration(tokens.subspan(start, i - start), token == "{");
+      if (token == "}" && !scopes_.empty()) scopes_.pop_back();
+      ++i;
+      if (token == ";" || token == "{" || token == "}") start = i;
+    }
+    return finish();
+  }
+
+ private:
+  struct Scope {
+    std::string prefix;
+    bool is_namespace;
+  };
+
+  struct Sightings {
+    int definitions = 0;
+    bool is_template = false;
+  };
+
+  Scope current() const { return scopes_.empty() ? Scope{"", true} : scopes_.back(); }
+
+  std::string qualified(const std::string& name) const {
+    return name.starts_with("::") ? name.substr(2) : current().prefix + name;
+  }
+
+  void declaration(Tokens annotated, bool opens) {
+    const std::vector<std::string_view> head = without_annotations(annotated);
+    if (contains(head, marker_)) {
+      kernel(head, opens);
+    } else if (current().is_namespace) {
+      constant(head);
+    }
+    if (opens) scopes_.push_back(scope_opened_by(head));
+  }
+
+  Scope scope_opened_by(Tokens head) const {
+    Scope scope = current();
+    const auto keyword = std::find(head.begin(), head.end(), "namespace");
+    if (keyword == head.end()) {
+      scope.is_namespace &= head.size() >= 2 && head[head.size() - 2] == "extern";
+      return scope;
+    }
+    for (auto word = keyword + 1; word != head.end() && *word != "("; ++word) {
+      if (is_identifier(*word) && *word != "inline") scope.prefix.append(*word).append("::");
+    }
+    return scope;
+  }
+
+  void kernel(Tokens head, bool defines) {
+    const size_t parameters = find_parameters(head);
+    if (parameters == head.size() || contains(head, "friend")) return;
+    // A specialisation ends with `>` and so has no name here; its template has been seen already.
+    const std::string name = trailing_name(head.first(parameters));
+    if (name.empty()) return;
+    const auto [entry, is_new] = sightings_.try_emplace(qualified(name));
+    if (is_new) order_.push_back(entry->first);
+    entry->second.definitions += defines;
+    entry->second.is_template |=
+        contains(head, "template") || contains(head.subspan(parameters), "auto");
+  }
+
+  void constant(Tokens head) {
+    bool is_constexpr = false;
+    bool is_const = false;
+    int angles = 0;
+    size_t end = 0;
+    for (; end < head.size() && head[end] != "=" && head[end] != "["; ++end) {
+      const std::string_view token = head[end];
+      angles += (token == "<") - (token == ">");
+      if (angles > 0) continue;
+      if (token == "(" || token == "typedef") return;
+      is_constexpr |= token == "constexpr";
+      is_const = token == "const" || (is_const && token != "*");
+    }
+    if (!is_const && !is_constexpr) return;
+    const std::string name = trailing_name(head.first(end));
+    if (!name.empty()) scan_.constants.push_back(qualified(name));
+  }
+
+  Scan finish() {
+    for (const std::string& name : order_) {
+      const Sightings& seen = sightings_[name];
+      if (seen.is_template || seen.definitions > 1) {
+        scan_.templates.push_back(name);
+      } else if (seen.definitions == 1) {
+        scan_.kernels.push_back(name);
+      }
+    }
+    return std::move(scan_);
+  }
+
+  std::string_view marker_;
+  std::vector<Scope> scopes_;
+  std::map<std::string, Sightings> sightings_;
+  std::vector<std::string> order_;
+  Scan scan_;
+};
+
+}  // namespace
+
+Scan scan_source(std::string_view source, std::string_view marker) {
+  return Scanner(marker).run(tokenize(source));
+}
+
+}  // namespace headrace::plugin

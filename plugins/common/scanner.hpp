@@ -1,0 +1,21 @@
+// Finds the kernels of a CUDA C++ source by reading its text.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace headrace::plugin {
+
+// Qualified names, each once, in the order of the source. Anonymous namespaces are left out.
+struct Scan {
+  std::vector<std::string> kernels;    // Defined, and neither templates nor overloaded.
+  std::vector<std::string> templates;  // Kernel templates and overloaded kernels.
+  std::vector<std::string> constants;  // Variables at namespace scope that cannot change.
+};
+
+// Expands no macro and evaluates no condition but `#if 0`, so for raw text the answer is a guess.
+// For preprocessed text, `marker` is the identifier that `__global__` was defined as.
+Scan scan_source(std::string_view source, std::string_view marker = "__global__");
+
+}  // namespace headrace::plugin
