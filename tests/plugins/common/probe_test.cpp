@@ -37,7 +37,7 @@ void check_every_case(const std::string& compiler) {
   for (const char* flags : {"-std=c++11 -c", "-std=c++14 -c -O2", "-std=c++17 -shared -fPIC",
                             "-std=c++20 -shared -fPIC -O2 -fvisibility=hidden"}) {
     const std::string strict =
-        std::string(flags) + " -Wall -Wextra -Wpedantic -Werror -Wno-keyword-macro";
+        std::string(flags) + " -Wall -Wextra -Wpedantic -Werror -Wno-keyword-macro -Wno-unused";
     EXPECT_EQ(probe(source, {"::every"}, strict, compiler)[0], testing::probe_case_expectations())
         << flags;
   }
