@@ -120,6 +120,8 @@ enum {
 /* Runs on a thread of the plug-in, once. `status` tells whether the work before it succeeded. */
 typedef void (*hr_callback)(void* context, hr_status status);
 
+enum { HR_CPU_RANK = 100 };
+
 /* The required table. The plug-in owns it and all that it points to, for the life of the process.
  */
 typedef struct hr_plugin {
@@ -128,8 +130,8 @@ typedef struct hr_plugin {
   uint32_t abi_minor;
   const char*
       name; /* Lower-case letters, digits and underscores; devices are "name:0" and so on. */
-  /* The default device comes from the back end of the highest rank that has one. The CPU has 100
-   * and accelerators more; 0 is never the default. */
+  /* The default device comes from the back end of the highest rank that has one. The CPU has
+   * HR_CPU_RANK and accelerators more; 0 is never the default. */
   uint32_t default_rank;
   uint32_t reserved;
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "device/backend.hpp"
+
+namespace headrace::detail {
+
+/// The loaded plug-ins, the highest default rank first. The first call looks for them beside the
+/// library and on HEADRACE_PLUGIN_PATH. The list stays valid, but does not show later loads.
+const std::vector<Backend*>& backends();
+
+}  // namespace headrace::detail

@@ -1,0 +1,130 @@
+#include "kernel/bound_launch.hpp"
+
+#include "array/access.hpp"
+#include "headrace/detail/text.hpp"
+#include "headrace/error.hpp"
+#include "kernel/geometry.hpp"
+#include "kernel/pointers.hpp"
+#include "stream/afterwards.hpp"
+
+namespace headrace::detail {
+namespace {
+
+Mode mode_of(const Site& site) { return site.parameter.is_const() ? Mode::read : Mode::write; }
+
+hr_location bare(std::uint64_t address) { return {sizeof(hr_location), nullptr, 0, address}; }
+
+}  // namespace
+
+BoundLaunch::BoundLaunch(const LoadedKernel& kernel, const std::string& name,
+                         const LaunchConfig& config, std::span<const Argument> arguments,
+                         bool strict)
+    : kernel_(kernel), slots_(arguments.size()) {
+  const Signature& signature = kernel.signature;
+  const std::size_t count = signature.parameters.size();
+  if (arguments.size() != count) {
+    throw TypeError(concat(signature.text(name), " takes ", count,
+                           count == 1 ? " argument" : " arguments", ", but was given ",
+                           arguments.size(), "."));
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    const Site site{name, signature, i, signature.parameters[i], arguments[i]};
+    Slot& slot = slots_.emplace_back();
+    if (site.parameter.by_value()) {
+      values_.emplace_back(const_cast<std::byte*>(convert_value(site, slot.value)));
+      locations_.emplace_back(nullptr);
+    } else {
+      slot.location = bind_pointer(site, strict ? site.argument.checks : Checks::none);
+      const bool null = slot.location.memory == nullptr && slot.location.address == 0;
+      values_.emplace_back(&slot.location.address);
+      locations_.emplace_back(null ? nullptr : &slot.location);
+    }
+  }
+  empty_grid_ = !set_geometry(launch_, config, kernel, name);
+  launch_.argument_count = count;
+  launch_.values = values_.data();
+  launch_.sizes = signature.sizes.data();
+  launch_.locations = locations_.data();
+}
+
+hr_location BoundLaunch::bind_pointer(const Site& site, Checks checks) {
+  const Argument::Value& value = site.argument.value;
+  if (const auto* array = std::get_if<const Array*>(&value)) {
+    return bind_own(site, checks, (*array)->buffer(), *array);
+  }
+  if (const auto* array = std::get_if<const ForeignArray*>(&value))
+    return bind_foreign(site, checks, **array);
+  if (const auto* buffer = std::get_if<const Buffer*>(&value))
+    return bind_own(site, checks, **buffer, nullptr);
+  if (const auto* view = std::get_if<const HostView*>(&value)) {
+    // Alignment does not matter yet, since a misaligned array is copied.
+    check_memory(site, {&(*view)->dtype, (*view)->layout.extent(), 0, (*view)->read_only}, checks);
+    has_host_memory_ = true;
+    return bare(0);
+  }
+  const std::uint64_t address = convert_address(site, kernel_.device, checks);
+  has_stray_address_ |=
+      address != 0 && Allocation::find(kernel_.device, {address, address + 1}) == nullptr;
+  return bare(address);
+}
+
+hr_location BoundLaunch::bind_own(const Site& site, Checks checks, const Buffer& buffer,
+                                  const Array* array) {
+  const hr_location at = array != nullptr ? location_of(*array) : location_of(buffer);
+  const auto bytes = static_cast<std::int64_t>(buffer.nbytes());
+  const Extent untyped{.count = bytes, .high = bytes};
+  check_memory(
+      site,
+      {array != nullptr ? &array->dtype() : nullptr,
+       array != nullptr ? array->layout().extent() : untyped, position_of(at), buffer.read_only()},
+      checks);
+  Access& access = accesses_.emplace_back(access_to(buffer, mode_of(site)));
+  // Nothing says that a kernel keeps to an unchecked view.
+  if (checks == Checks::none) access.range = {0, buffer.allocation().size()};
+  return at;
+}
+
+hr_location BoundLaunch::bind_foreign(const Site& site, Checks checks, const ForeignArray& array) {
+  check_memory(site, {&array.dtype, array.extent, array.address, array.read_only}, checks);
+  if (array.extent.count == 0) return bare(array.address);
+  const ByteRange addresses{array.address + array.extent.low, array.address + array.extent.high};
+  Access& access = accesses_.emplace_back(nullptr, addresses, mode_of(site),
+                                          array.stream ? &*array.stream : nullptr);
+  if (std::shared_ptr<Allocation> own = Allocation::find(kernel_.device, addresses)) {
+    const std::uint64_t start = own->at(0).address;
+    access.allocation = own.get();
+    access.range = {addresses.begin - start, addresses.end - start};
+    return found_.emplace_back(std::move(own))
+        ->at(static_cast<std::int64_t>(array.address - start));
+  }
+  foreign_.emplace_back(&array);
+  return bare(array.address);
+}
+
+void BoundLaunch::submit(StreamState& stream) {
+  const Tick tick =
+      submit_ordered(stream, LaunchCommand{kernel_.handle, &launch_}, accesses_.span());
+  // Where the CPU shares the memory, such an address may be NumPy's, which has no stream.
+  if (has_stray_address_ && stream.device.has(HR_DEVICE_HOST_ACCESSIBLE)) {
+    stream.synchronize(tick, Interruptible::no);
+  }
+  if (!foreign_.empty() && !stream.known_done(tick)) hold_foreign({&stream, tick});
+}
+
+// On its owner's stream an array needs no holding: its library reuses the memory only behind us.
+void BoundLaunch::hold_foreign(const Stamp& stamp) {
+  std::vector<std::shared_ptr<void>> held;
+  std::uint64_t bytes = 0;
+  for (const ForeignArray* array : foreign_) {
+    if (array->hold == nullptr || (array->stream && &array->stream->state() == stamp.stream))
+      continue;
+    held.push_back(array->hold(array->context));
+    bytes += array->extent.high - array->extent.low;
+  }
+  if (held.empty()) return;
+  Afterwards& afterwards = Afterwards::of(kernel_.device);
+  afterwards.add({stamp}, bytes, [held = std::move(held)] {});
+  afterwards.collect_and_bound();
+}
+
+}  // namespace headrace::detail

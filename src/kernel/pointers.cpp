@@ -1,0 +1,104 @@
+#include "kernel/pointers.hpp"
+
+#include "headrace/detail/text.hpp"
+#include "headrace/error.hpp"
+#include "order/allocation.hpp"
+
+namespace headrace::detail {
+namespace {
+
+using Kind = DType::Kind;
+
+bool integral(const DType& type) { return type.is_integer() || type.kind() == Kind::boolean; }
+
+bool elements_match(const Parameter& parameter, const DType& given) {
+  const DType& lane = parameter.lane;
+  if (lane == given || lane.kind() == Kind::opaque) return true;
+  if ((parameter.flags & HR_PARAMETER_CHARACTER) != 0) return true;
+  if (integral(lane)) return integral(given) && given.size() == lane.size();
+  return lane.kind() == Kind::floating && given == DType(Kind::complex, 2 * lane.size());
+}
+
+[[noreturn]] void refuse_elements(const Site& site) {
+  const Parameter& parameter = site.parameter;
+  const DType wanted = (parameter.flags & HR_PARAMETER_COMPLEX) != 0
+                           ? DType(Kind::complex, parameter.size)
+                           : parameter.lane;
+  throw TypeError(site.refusal(
+      concat(". Convert it to ", wanted.name(), ", or wrap it in headrace.unchecked().")));
+}
+
+void refuse_null_reference(const Site& site, std::string_view adjective) {
+  if (site.parameter.passing != HR_PASS_REFERENCE) return;
+  throw ValueError(
+      site.refusal(", which must refer to something. Pass an array with an element.", adjective));
+}
+
+bool device_knows(DeviceState& device, std::uint64_t address) {
+  if (Allocation::find(device, {address, address + 1}) != nullptr) return true;
+  const auto identify = device.api.native.address_identify;
+  hr_native_address found{sizeof found};
+  return identify != nullptr && call(identify, address, &found) == HR_OK &&
+         (found.ordinal == device.ordinal || found.kind != HR_MEMORY_DEVICE);
+}
+
+}  // namespace
+
+void check_memory(const Site& site, const Offered& memory, Checks checks) {
+  if (checks == Checks::none) return;
+  const Parameter& parameter = site.parameter;
+  const Extent& extent = memory.extent;
+  if (memory.dtype != nullptr && !elements_match(parameter, *memory.dtype)) refuse_elements(site);
+  if (extent.count == 0) return refuse_null_reference(site, "zero-length ");
+  if (!extent.contiguous && checks == Checks::all) {
+    throw ValueError(
+        site.refusal(", which expects C-contiguous elements. Pass a copy (.copy()), or wrap it in "
+                     "headrace.strided() if the kernel takes strides.",
+                     "strided or transposed "));
+  }
+  if (memory.read_only && !parameter.is_const()) {
+    throw ValueError(site.refusal(
+        ", through which the kernel may write. Make the parameter const, pass a copy, or wrap it "
+        "in headrace.unchecked().",
+        "read-only "));
+  }
+  if ((memory.position & (parameter.alignment - 1)) != 0) {
+    throw ValueError(
+        site.refusal(concat(", which needs an alignment of ", parameter.alignment,
+                            " bytes. Pass a copy (.copy()), or slice at a multiple of that."),
+                     "misaligned "));
+  }
+  if (parameter.type == HR_TYPE_STRUCT && parameter.size != 0 && memory.dtype != nullptr) {
+    const std::int64_t bytes = extent.count * memory.dtype->size();
+    if (bytes % parameter.size != 0) {
+      throw TypeError(site.refusal(
+          concat(": its ", bytes, " bytes are not a whole number of structs of ", parameter.size,
+                 ". Check the dtype's fields and padding, or wrap it in headrace.unchecked().")));
+    }
+  }
+}
+
+std::uint64_t convert_address(const Site& site, DeviceState& device, Checks checks) {
+  std::uint64_t address = 0;
+  if (!std::holds_alternative<std::nullptr_t>(site.argument.value)) {
+    const auto* number = std::get_if<Argument::Number>(&site.argument.value);
+    if (number == nullptr || number->value.kind() != Scalar::Kind::integer ||
+        number->value.store(DType::of<std::uint64_t>(), reinterpret_cast<std::byte*>(&address)) !=
+            Scalar::Fit::stored) {
+      throw TypeError(
+          site.refusal(". Pass an array, such as headrace.asarray() makes, a Buffer or None."));
+    }
+  }
+  if (checks == Checks::none) return address;
+  if (address == 0) {
+    refuse_null_reference(site, "");
+  } else if (!device_knows(device, address)) {
+    throw TypeError(site.refusal(concat(
+        ", and that is no address that ", device.name,
+        " knows. Check the order of the arguments, pass the array itself, or wrap the address in "
+        "headrace.unchecked().")));
+  }
+  return address;
+}
+
+}  // namespace headrace::detail

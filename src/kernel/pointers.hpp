@@ -1,0 +1,22 @@
+// What a pointer or reference parameter accepts.
+#pragma once
+
+#include "device/device_state.hpp"
+#include "kernel/site.hpp"
+
+namespace headrace::detail {
+
+/// Memory that is offered to a pointer parameter.
+struct Offered {
+  const DType* dtype;  ///< Null for untyped bytes.
+  const Extent& extent;
+  std::uint64_t position;  ///< The address, or what else decides its alignment.
+  bool read_only;
+};
+
+void check_memory(const Site& site, const Offered& memory, Checks checks);
+
+/// The address for an argument that is not an array: null, or an integer.
+std::uint64_t convert_address(const Site& site, DeviceState& device, Checks checks);
+
+}  // namespace headrace::detail

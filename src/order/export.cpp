@@ -1,0 +1,38 @@
+#include "order/export.hpp"
+
+#include "stream/streams.hpp"
+
+namespace headrace::detail {
+
+void hand_over(const Access& access, const Consumer& consumer) {
+  if (consumer.unordered) return;
+  if (!consumer.stream) return wait_on_host(access);
+  const Ordering waits_only(consumer.stream->state(), {&access, 1});
+}
+
+Export::Export(const Access& access, const Consumer& consumer)
+    : allocation_(access.allocation->shared_from_this()), access_(access) {
+  hand_over(access, consumer);
+  if (consumer.stream && lasts(*consumer.stream)) {
+    stream_ = consumer.stream;
+  } else if (consumer.stream || consumer.unordered) {
+    allocation_->note_unknown_stream();
+  }
+  allocation_->add_viewer(stream_);
+}
+
+Export::~Export() {
+  if (forked()) return;
+  if (stream_ && access_.range.begin != access_.range.end) {
+    try {
+      StreamState& stream = stream_->state();
+      allocation_->uses().note(allocation_->tracked(access_.range), access_.mode,
+                               {&stream, stream.note_unseen_work()});
+    } catch (const std::exception&) {
+      allocation_->note_unknown_stream();
+    }
+  }
+  allocation_->remove_viewer(stream_);
+}
+
+}  // namespace headrace::detail

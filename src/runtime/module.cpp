@@ -1,0 +1,136 @@
+#include "headrace/module.hpp"
+
+#include "headrace/detail/text.hpp"
+#include "headrace/error.hpp"
+#include "headrace/scope.hpp"
+#include "kernel/bound_launch.hpp"
+#include "runtime/host_arguments.hpp"
+#include "stream/streams.hpp"
+
+namespace headrace {
+
+using namespace detail;
+
+namespace {
+
+DeviceState& or_current(const std::optional<Device>& device) {
+  return device ? device->state() : current_device().state();
+}
+
+// What a launch's arguments say about where it runs.
+struct Hints {
+  DeviceState* device = nullptr;
+  std::size_t position = 0;  // Of the argument that named the device.
+  const Stream* foreign_stream = nullptr;
+};
+
+Hints hints_of(std::span<const Argument> arguments, const std::string& name) {
+  Hints hints;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Argument::Value& value = arguments[i].value;
+    DeviceState* device = nullptr;
+    if (const auto* array = std::get_if<const Array*>(&value)) {
+      device = &(*array)->buffer().allocation().device;
+    } else if (const auto* buffer = std::get_if<const Buffer*>(&value)) {
+      device = &(*buffer)->allocation().device;
+    } else if (const auto* held = std::get_if<const ForeignArray*>(&value)) {
+      const ForeignArray& foreign = **held;
+      if (foreign.device) device = &foreign.device->state();
+      if (hints.foreign_stream == nullptr && foreign.stream)
+        hints.foreign_stream = &*foreign.stream;
+    }
+    if (device == nullptr || device == hints.device) continue;
+    if (hints.device != nullptr) {
+      throw ValueError(concat(name, ": argument ", hints.position + 1, " is on ",
+                              hints.device->name, ", but argument ", i + 1, " is on ", device->name,
+                              ". Move one of them, with .to(device)."));
+    }
+    hints.device = device;
+    hints.position = i;
+  }
+  return hints;
+}
+
+Stream stream_for(const LaunchConfig& config, const Hints& hints, const std::string& name) {
+  if (config.stream) {
+    const DeviceState& device = config.stream->state().device;
+    if (hints.device != nullptr && hints.device != &device) {
+      throw ValueError(concat(name, ": argument ", hints.position + 1, " is on ",
+                              hints.device->name, ", but the stream is of ", device.name,
+                              ". Pass a stream of ", hints.device->name, "."));
+    }
+    return on_this_thread(*config.stream);
+  }
+  if (hints.device == nullptr) return current_stream();
+  if (const Stream* scoped = current_scope().stream(Device(*hints.device)))
+    return on_this_thread(*scoped);
+  if (hints.foreign_stream != nullptr) return *hints.foreign_stream;
+  return Stream(Streams::of(*hints.device).default_stream());
+}
+
+}  // namespace
+
+Module::Module(ModuleSource source) : state_(std::make_shared<ModuleState>(std::move(source))) {}
+
+const ModuleSource& Module::source() const { return state_->source; }
+
+std::string Module::compile(const std::optional<Device>& device) const {
+  return state_->program(or_current(device)).log;
+}
+
+std::vector<std::string> Module::kernels(const std::optional<Device>& device) const {
+  std::vector<std::string> names;
+  for (const Signature& kernel : state_->program(or_current(device)).kernels)
+    names.push_back(kernel.name);
+  return names;
+}
+
+Kernel Module::get_function(const std::string& name) const {
+  Kernel kernel(*this, name);
+  kernel.compile();
+  return kernel;
+}
+
+Kernel::Kernel(Module module, std::string name)
+    : module_(std::move(module)), state_(std::make_shared<KernelState>(std::move(name))) {}
+
+const std::string& Kernel::name() const { return state_->name; }
+
+void Kernel::compile(const std::optional<Device>& device) const {
+  state_->on(or_current(device), *module_.state_);
+}
+
+std::vector<std::string> Kernel::signature(const std::optional<Device>& device) const {
+  return state_->on(or_current(device), *module_.state_).signature.type_names();
+}
+
+std::map<std::string, std::int64_t> Kernel::attributes(const std::optional<Device>& device) const {
+  constexpr std::pair<const char*, std::uint32_t> known[] = {
+      {"max_threads_per_block", HR_KERNEL_MAX_THREADS_PER_BLOCK},
+      {"shared_size_bytes", HR_KERNEL_SHARED_SIZE_BYTES},
+      {"const_size_bytes", HR_KERNEL_CONST_SIZE_BYTES},
+      {"local_size_bytes", HR_KERNEL_LOCAL_SIZE_BYTES},
+      {"num_regs", HR_KERNEL_NUM_REGS}};
+  const LoadedKernel& kernel = state_->on(or_current(device), *module_.state_);
+  std::map<std::string, std::int64_t> values;
+  for (const auto& [name, attribute] : known) {
+    if (const auto value = kernel_attribute(kernel.device, kernel.handle, attribute))
+      values[name] = *value;
+  }
+  return values;
+}
+
+void Kernel::launch(const LaunchConfig& config, std::span<const Argument> arguments) const {
+  const std::string& name = state_->name;
+  ModuleState& module = *module_.state_;
+  const Stream stream = stream_for(config, hints_of(arguments, name), name);
+  const LoadedKernel& kernel = state_->on(stream.state().device, module);
+  BoundLaunch bound(kernel, name, config, arguments, module.source.strict);
+  if (bound.empty_grid()) return;
+  if (bound.has_host_memory()) {
+    return launch_on_host_memory(kernel, name, config, arguments, module.source.strict, stream);
+  }
+  bound.submit(stream.state());
+}
+
+}  // namespace headrace

@@ -1,0 +1,126 @@
+// The public handles of streams and events, and waiting for a device.
+#include "headrace/stream.hpp"
+
+#include "headrace/error.hpp"
+#include "headrace/scope.hpp"
+#include "stream/afterwards.hpp"
+#include "stream/streams.hpp"
+
+namespace headrace {
+
+using namespace detail;
+
+namespace {
+
+// A native handle belongs to the current device if that has any, else to the first that does.
+Device device_with_native_streams() {
+  const auto able = [](const Device& device) {
+    return device.state().api.native.stream_adopt != nullptr;
+  };
+  const Device current = current_device();
+  if (able(current)) return current;
+  for (const Device& device : devices()) {
+    if (able(device)) return device;
+  }
+  return current;
+}
+
+}  // namespace
+
+Device Event::device() const { return Device(state_->device); }
+
+bool Event::done() const {
+  if (!state_->done()) return false;
+  stream_->note_done(tick_);
+  return true;
+}
+
+void Event::synchronize() const {
+  state_->synchronize(Interruptible::yes);
+  stream_->note_done(tick_);
+  Afterwards::of(state_->device).collect();
+}
+
+double Event::elapsed_time(const Event& end) const {
+  if (!state_->timing || !end.state_->timing) {
+    throw ValueError("elapsed_time needs two events that were recorded with timing=True.");
+  }
+  DeviceState& device = state_->device;
+  if (&end.state_->device != &device) {
+    throw ValueError("elapsed_time needs two events of one device, not of " + device.name +
+                     " and " + end.state_->device.name + ".");
+  }
+  synchronize();
+  end.synchronize();
+  double milliseconds = 0;
+  device.check(
+      call(device.api.timing.elapsed, state_->handle(), end.state_->handle(), &milliseconds),
+      "time the events");
+  return milliseconds;
+}
+
+Stream::Stream(const Device& device, const StreamOptions& options)
+    : Stream(Streams::of(device.state()).lease(options)) {}
+
+Stream Stream::from_native(std::uint64_t handle, const std::optional<Device>& device,
+                           std::shared_ptr<void> owner) {
+  DeviceState& state = device ? device->state() : device_with_native_streams().state();
+  return Streams::of(state).adopt(handle, std::move(owner));
+}
+
+Device Stream::device() const { return Device(state_->device); }
+
+std::uint64_t Stream::ptr() const {
+  const auto native = state_->device.api.native.stream_handle;
+  return native != nullptr ? call(native, state_->handle())
+                           : reinterpret_cast<std::uintptr_t>(state_->handle());
+}
+
+bool Stream::done() const {
+  const Stream self = on_this_thread(*this);
+  StreamState& state = self.state();
+  const Tick tick = state.submitted();
+  const auto ask = state.device.api.wait.stream;
+  if (ask == nullptr) return state.done(tick);
+  if (!state.device.check_ready(call(ask, state.handle(), std::uint64_t{0}), "finish its work"))
+    return false;
+  state.note_done(tick);
+  return true;
+}
+
+void Stream::synchronize() const {
+  const Stream self = on_this_thread(*this);
+  self.state().synchronize(Interruptible::yes);
+  Afterwards::of(state_->device).collect();
+  if (const std::exception_ptr error = self.state().take_callback_error())
+    std::rethrow_exception(error);
+}
+
+void Stream::wait(const Event& event) const {
+  if (event.device() != device()) return event.synchronize();
+  on_this_thread(*this).state().submit(WaitCommand{event.state().handle()});
+}
+
+void Stream::wait(const Stream& stream) const {
+  const Stream other = on_this_thread(stream);
+  on_this_thread(*this).state().wait({&other.state(), other.state().note_unseen_work()});
+}
+
+Event Stream::record(bool timing) const {
+  const Stream self = on_this_thread(*this);
+  const Tick tick = self.state().submitted();
+  return {self.state().record(timing), self.state(), tick};
+}
+
+void Stream::add_callback(std::function<void()> callback) const {
+  on_this_thread(*this).state().add_callback(std::move(callback));
+}
+
+void Device::synchronize() const {
+  Afterwards::of(*state_).synchronize_device();
+  if (const std::exception_ptr error = Streams::of(*state_).take_callback_error()) {
+    std::rethrow_exception(error);
+  }
+}
+
+}  // namespace headrace

@@ -1,0 +1,71 @@
+// Everything that can be queued on a stream. A command borrows what it points to until submit
+// returns.
+#pragma once
+
+#include <cstdint>
+#include <variant>
+
+#include "headrace/plugin.h"
+
+namespace headrace::detail {
+
+class DeviceState;
+
+struct LaunchCommand {
+  hr_kernel* kernel;
+  const hr_launch* launch;
+};
+
+/// What becomes of the host's side of an upload or a download.
+enum class HostSide : bool {
+  kept,     ///< The caller keeps it valid until the copy has run.
+  released  ///< The plug-in has finished with it when submit returns; needs its wait extension.
+};
+
+struct UploadCommand {
+  hr_location to;
+  const void* from;
+  std::uint64_t bytes;
+  HostSide host;
+};
+
+struct DownloadCommand {
+  void* to;
+  hr_location from;
+  std::uint64_t bytes;
+  HostSide host;
+};
+
+struct CopyCommand {
+  hr_location to;
+  hr_location from;
+  std::uint64_t bytes;
+};
+
+struct StridedCommand {
+  const hr_strided_copy* copy;
+};
+
+struct FillCommand {
+  hr_location to;
+  const void* pattern;
+  std::uint32_t pattern_size;
+  std::uint64_t count;
+};
+
+struct WaitCommand {
+  hr_event* event;
+};
+
+struct CallbackCommand {
+  hr_callback callback;
+  void* context;
+};
+
+using Command = std::variant<LaunchCommand, UploadCommand, DownloadCommand, CopyCommand,
+                             StridedCommand, FillCommand, WaitCommand, CallbackCommand>;
+
+/// Hands the command to the plug-in. Only StreamState::submit calls it.
+void execute(const Command& command, DeviceState& device, hr_stream* stream);
+
+}  // namespace headrace::detail

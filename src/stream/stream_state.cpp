@@ -1,0 +1,194 @@
+#include "stream/stream_state.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "headrace/error.hpp"
+
+namespace headrace::detail {
+namespace {
+
+constexpr std::size_t max_marks = 128;
+
+// An event recorded during a capture would belong to the graph, and ordering by it would be void.
+void refuse_foreign_capture(const StreamState& stream) {
+  const auto is_capturing = stream.device.api.native.stream_is_capturing;
+  std::int32_t capturing = 0;
+  if (is_capturing == nullptr) return;
+  stream.device.check(call(is_capturing, stream.handle(), &capturing), "use a foreign stream");
+  if (capturing != 0) {
+    throw UnsupportedError(
+        "Another library is capturing this stream into a graph. Queue the work outside the "
+        "capture.");
+  }
+}
+
+}  // namespace
+
+Tick StreamState::submit(const Command& command) {
+  if (borrowed) refuse_foreign_capture(*this);
+  execute(command, device, handle());
+  return advance();
+}
+
+Tick StreamState::note_unseen_work() {
+  if (borrowed) refuse_foreign_capture(*this);
+  return advance();
+}
+
+Tick StreamState::advance() {
+  const Tick tick = submitted_.fetch_add(1, std::memory_order_acq_rel) + 1;
+  if (borrowed) mark();
+  return tick;
+}
+
+void StreamState::note_done(Tick tick) {
+  if (known_done(tick)) return;
+  const std::lock_guard lock(lock_);
+  if (!known_done(tick)) completed_.store(tick, std::memory_order_release);
+  while (!marks_.empty() && marks_.front().tick <= tick) marks_.pop_front();
+}
+
+std::shared_ptr<EventState> StreamState::record(bool timing) {
+  auto event = std::make_shared<EventState>(device, timing);
+  device.check(call(device.api.required.event_record, event->handle(), handle()),
+               "record an event");
+  return event;
+}
+
+StreamState::Mark StreamState::mark_for(Tick tick) {
+  {
+    const std::lock_guard lock(lock_);
+    if (known_done(tick)) return {};
+    if (!marks_.empty() && marks_.back().tick >= tick) {
+      return *std::ranges::lower_bound(marks_, tick, {}, &Mark::tick);
+    }
+  }
+  const Tick covered = submitted();
+  Mark made{covered, record(false)};
+  bool crowded = false;
+  {
+    const std::lock_guard lock(lock_);
+    if (marks_.empty() || marks_.back().tick < covered) marks_.push_back(made);
+    crowded = marks_.size() >= max_marks;
+  }
+  if (crowded) thin_marks();
+  return made;
+}
+
+void StreamState::mark() { mark_for(submitted()); }
+
+// A dropped event's ticks are covered by the next, so the newest always stays.
+void StreamState::thin_marks() {
+  poll();
+  const std::lock_guard lock(lock_);
+  if (marks_.size() <= max_marks / 2) return;
+  std::deque<Mark> kept;
+  for (std::size_t i = (marks_.size() - 1) % 2; i < marks_.size(); i += 2) {
+    kept.push_back(std::move(marks_[i]));
+  }
+  marks_.swap(kept);
+}
+
+void StreamState::poll() {
+  // The newest event, then ever older ones: a few queries find at least half of what has finished.
+  for (std::size_t count = max_marks; count > 0; count /= 2) {
+    Mark candidate;
+    {
+      const std::lock_guard lock(lock_);
+      count = std::min(count, marks_.size());
+      if (count == 0) return;
+      candidate = marks_[count - 1];
+    }
+    if (candidate.event->done()) return note_done(candidate.tick);
+  }
+}
+
+bool StreamState::done(Tick tick) {
+  if (known_done(tick)) return true;
+  const Mark mark = mark_for(tick);
+  if (mark.event != nullptr && !mark.event->done()) return false;
+  note_done(mark.tick);
+  return true;
+}
+
+bool StreamState::follows(const Stamp& stamp) {
+  if (stamp.stream == this || stamp.stream->known_done(stamp.tick)) return true;
+  const std::lock_guard lock(lock_);
+  const auto found = std::ranges::find(followed_, stamp.stream, &Stamp::stream);
+  return found != followed_.end() && found->tick >= stamp.tick;
+}
+
+void StreamState::wait(const Stamp& stamp) {
+  if (follows(stamp)) return;
+  StreamState& other = *stamp.stream;
+  if (&other.device != &device) return other.synchronize(stamp.tick, Interruptible::yes);
+  const Mark mark = other.mark_for(stamp.tick);
+  if (mark.event == nullptr) return;
+  submit(WaitCommand{mark.event->handle()});
+
+  const std::lock_guard lock(lock_);
+  std::erase_if(followed_, [&](const Stamp& old) {
+    return old.stream == &other || old.stream->known_done(old.tick);
+  });
+  followed_.push_back({&other, mark.tick});
+}
+
+void StreamState::synchronize(Tick tick, Interruptible interruptible) {
+  const Mark mark = mark_for(tick);
+  if (mark.event == nullptr) return;
+  mark.event->synchronize(interruptible);
+  note_done(mark.tick);
+}
+
+void StreamState::synchronize(Interruptible interruptible) {
+  const auto wait_for_stream = device.api.wait.stream;
+  if (wait_for_stream == nullptr) return synchronize(note_unseen_work(), interruptible);
+  if (borrowed) refuse_foreign_capture(*this);
+  const Tick tick = submitted();
+  if (!device.check_ready(call_waiting(wait_for_stream, handle(), wait_slice_ns), "finish its work")) {
+    // An event fixes the goal of a long wait, which other threads' work would keep moving.
+    synchronize(note_unseen_work(), interruptible);
+  }
+  note_done(tick);
+}
+
+void StreamState::add_callback(std::function<void()> callback) {
+  struct Pending {
+    Pending(StreamState& on, std::function<void()> run) : stream(on), function(std::move(run)) {
+      ++hazards;
+    }
+    ~Pending() {
+      function = nullptr;  // Its captures may need the interpreter's lock too.
+      --hazards;
+    }
+    StreamState& stream;
+    std::function<void()> function;
+  };
+  const hr_callback trampoline = [](void* context, hr_status status) {
+    set_in_callback(true);
+    {
+      const std::unique_ptr<Pending> pending(static_cast<Pending*>(context));
+      try {
+        if (status == HR_OK) pending->function();
+      } catch (...) {
+        StreamState& stream = pending->stream;
+        const std::lock_guard lock(stream.lock_);
+        if (!stream.callback_error_) stream.callback_error_ = std::current_exception();
+      }
+    }
+    set_in_callback(false);
+  };
+  if (borrowed) refuse_foreign_capture(*this);
+  auto pending = std::make_unique<Pending>(*this, std::move(callback));
+  execute(CallbackCommand{trampoline, pending.get()}, device, handle());
+  static_cast<void>(pending.release());  // The plug-in has it now, whatever advance throws.
+  advance();
+}
+
+std::exception_ptr StreamState::take_callback_error() {
+  const std::lock_guard lock(lock_);
+  return std::exchange(callback_error_, nullptr);
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,182 @@
+#include "stream/streams.hpp"
+
+#include "headrace/detail/text.hpp"
+#include "headrace/error.hpp"
+
+namespace headrace::detail {
+namespace {
+
+// Foreign streams are remembered up to this many before their places are reused.
+constexpr std::size_t remembered_streams = 64;
+// How many busy streams are asked before a new one is made.
+constexpr std::size_t max_tries = 8;
+
+}  // namespace
+
+StreamLease::~StreamLease() {
+  if (!forked()) Streams::of(stream.device).give_back(stream);
+}
+
+Streams::Streams(DeviceState& device)
+    : device_(device), default_(device, device.default_stream(), 0, false) {}
+
+Streams::Slot& Streams::add(hr_stream* handle, bool borrowed) {
+  auto state = std::make_unique<StreamState>(device_, handle, slots_.size() + 1, borrowed);
+  return slots_.emplace_back(Slot{std::move(state)});
+}
+
+Stream Streams::hand_out(Slot& slot, std::shared_ptr<void> owner) {
+  auto lease = std::make_shared<StreamLease>(*slot.state, std::move(owner));
+  ++slot.leases;
+  return Stream(*slot.state, std::move(lease));
+}
+
+void Streams::give_back(StreamState& stream) {
+  const std::lock_guard lock(mutex_);
+  if (--slot(stream).leases > 0 || stream.borrowed) return;
+  auto& list = returned_[slot(stream).kind];
+  if (stream.known_done(stream.submitted())) {
+    list.push_front(&stream);
+  } else {
+    list.push_back(&stream);
+  }
+}
+
+StreamState* Streams::take_idle(const Kind& kind) {
+  std::unique_lock lock(mutex_);
+  auto& list = returned_[kind];
+  for (std::size_t tries = std::min(list.size(), max_tries); tries > 0 && !list.empty(); --tries) {
+    StreamState* stream = list.front();
+    list.pop_front();
+    lock.unlock();
+    if (stream->done(stream->submitted())) return stream;
+    lock.lock();
+    list.push_back(stream);
+  }
+  return nullptr;
+}
+
+Stream Streams::lease(const StreamOptions& options) {
+  require_usable();
+  const Kind kind{options.priority, options.non_blocking};
+  if (StreamState* idle = take_idle(kind)) {
+    idle->take_callback_error();
+    const std::lock_guard lock(mutex_);
+    return hand_out(slot(*idle), nullptr);
+  }
+
+  const Tables& api = device_.api;
+  hr_stream* handle = nullptr;
+  const std::uint32_t flags = options.non_blocking ? 0 : HR_STREAM_BLOCKING;
+  device_.check(
+      call_waiting(api.required.stream_create, device_.handle(), options.priority, flags, &handle),
+      "create a stream");
+  // Another library may hand the native handle back, and must then get this same clock.
+  hr_native_stream native{sizeof native};
+  const bool identified = api.native.stream_handle != nullptr &&
+                          api.native.stream_identify != nullptr &&
+                          call(api.native.stream_identify, device_.handle(),
+                               call(api.native.stream_handle, handle), &native) == HR_OK;
+  const std::lock_guard lock(mutex_);
+  Slot& made = add(handle, false);
+  made.kind = kind;
+  if (identified) by_native_id_[native.id] = made.state.get();
+  return hand_out(made, nullptr);
+}
+
+StreamState& Streams::joining_stream() {
+  if (StreamState* existing = joining_) return *existing;
+  const Stream made = lease({});
+  const std::lock_guard lock(mutex_);
+  if (joining_ == nullptr) {
+    ++slot(made.state()).leases;
+    joining_ = &made.state();
+  }
+  return *joining_;
+}
+
+Stream Streams::adopt(std::uint64_t handle, std::shared_ptr<void> owner) {
+  const hr_native_extension& api = device_.api.native;
+  if (api.stream_identify == nullptr || api.stream_adopt == nullptr) {
+    throw UnsupportedError(concat(device_.name, " has no streams in common with other libraries. ",
+                                  "Pass a headrace.Stream."));
+  }
+  if (handle == 0) return Stream(default_);
+  hr_native_stream native{sizeof native};
+  device_.check(call(api.stream_identify, device_.handle(), handle, &native), "adopt the stream");
+  if (DeviceState* device = device_.backend.device(native.ordinal)) {
+    return of(*device).adopt_here(handle, native, std::move(owner));
+  }
+  throw ValueError(concat("The stream is of ", device_.backend.name, ":", native.ordinal,
+                          ", which is not a usable device."));
+}
+
+// A borrowed stream that no one holds and whose work has finished, removed from the index.
+StreamState* Streams::take_forgotten() {
+  std::unique_lock lock(mutex_);
+  if (borrowed_.size() < remembered_streams) return nullptr;
+  for (std::size_t tries = borrowed_.size(); tries > 0; --tries) {
+    StreamState* stream = borrowed_[next_borrowed_++ % borrowed_.size()];
+    if (slot(*stream).leases > 0) continue;
+    lock.unlock();
+    stream->poll();
+    lock.lock();
+    if (slot(*stream).leases == 0 && stream->known_done(stream->submitted())) {
+      const auto indexed = by_native_id_.find(slot(*stream).native_id);
+      if (indexed != by_native_id_.end() && indexed->second == stream) by_native_id_.erase(indexed);
+      slot(*stream).leases = 1;  // Claims it until the caller has the mutex again.
+      return stream;
+    }
+  }
+  return nullptr;
+}
+
+Stream Streams::adopt_here(std::uint64_t handle, const hr_native_stream& native,
+                           std::shared_ptr<void> owner) {
+  if ((native.flags & HR_NATIVE_STREAM_DEFAULT) != 0) return Stream(default_);
+  std::unique_lock lock(mutex_);
+  if (!by_native_id_.contains(native.id)) {
+    lock.unlock();
+    hr_stream* wrapper = nullptr;
+    device_.check(call(device_.api.native.stream_adopt, device_.handle(), handle, &wrapper),
+                  "adopt the stream");
+    StreamState* reused = take_forgotten();
+    if (reused != nullptr) {
+      reused->take_callback_error();
+      call(device_.api.required.stream_destroy, reused->rebind(wrapper));
+    }
+    lock.lock();
+    Slot& place = reused != nullptr ? slot(*reused) : add(wrapper, true);
+    if (reused == nullptr) borrowed_.push_back(place.state.get());
+    place.leases = 0;
+    place.native_id = native.id;
+    by_native_id_.try_emplace(native.id, place.state.get());  // Another thread may have been first.
+  }
+  Slot& found = slot(*by_native_id_.at(native.id));
+  // One of the core's own that has been given back stays among the idle ones.
+  if (!found.state->borrowed && found.leases == 0) return Stream(*found.state);
+  Stream stream = hand_out(found, std::move(owner));
+  if ((native.flags & HR_NATIVE_STREAM_PER_THREAD) != 0) stream.lease()->per_thread_handle = handle;
+  return stream;
+}
+
+std::exception_ptr Streams::take_callback_error() {
+  std::exception_ptr error = default_.take_callback_error();
+  const std::lock_guard lock(mutex_);
+  for (auto each = slots_.begin(); each != slots_.end() && !error; ++each)
+    error = each->state->take_callback_error();
+  return error;
+}
+
+std::vector<Stamp> Streams::pending() {
+  std::vector<Stamp> stamps;
+  const auto add_if_busy = [&stamps](StreamState& stream) {
+    if (const Stamp now = stream.now(); !stream.known_done(now.tick)) stamps.push_back(now);
+  };
+  add_if_busy(default_);
+  const std::lock_guard lock(mutex_);
+  for (const Slot& each : slots_) add_if_busy(*each.state);
+  return stamps;
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,81 @@
+#include "transfer/host_transfer.hpp"
+
+#include <algorithm>
+#include <memory>
+
+#include "array/access.hpp"
+#include "transfer/striped.hpp"
+
+namespace headrace::detail {
+namespace {
+
+// Bounds the scratch memory for host data that is not dense, where the engine does not take it.
+constexpr std::size_t max_scratch = 4 << 20;
+
+// Waiting on the host first keeps a stalled stream from holding lanes, or the device's copy engine.
+void wait_for_turn(const Access& access, StreamState& stream) {
+  const Ordering waits_only(stream, {&access, 1});
+  stream.synchronize(Interruptible::yes);
+}
+
+void send(const Buffer& to, const std::byte* from, StreamState& stream) {
+  const Access access = access_to(to, Mode::write);
+  const HostSide host =
+      stream.device.api.wait.write != nullptr ? HostSide::released : HostSide::kept;
+  const Tick tick =
+      submit_ordered(stream, UploadCommand{location_of(to), from, to.nbytes(), host}, {&access, 1});
+  if (host == HostSide::kept) stream.synchronize(tick, Interruptible::no);
+}
+
+void fetch(std::byte* to, const Buffer& from, StreamState& stream) {
+  const Access access = access_to(from, Mode::read);
+  const Ordering waits_only(stream, {&access, 1});
+  // Once the copy is queued the wait cannot be interrupted, so any long part of it comes first.
+  if (!stream.known_done(stream.submitted())) stream.synchronize(Interruptible::yes);
+  const HostSide host =
+      stream.device.api.wait.read != nullptr ? HostSide::released : HostSide::kept;
+  const Tick tick = stream.submit(DownloadCommand{to, location_of(from), from.nbytes(), host});
+  if (host == HostSide::kept) stream.synchronize(tick, Interruptible::no);
+  stream.note_done(tick);
+}
+
+template <class Copy>
+void through_scratch(const Buffer& buffer, Copy copy) {
+  const std::size_t total = buffer.nbytes();
+  const auto scratch = std::make_unique_for_overwrite<std::byte[]>(std::min(total, max_scratch));
+  for (std::size_t begin = 0; begin < total; begin += max_scratch) {
+    copy(begin, buffer.slice(begin, std::min(max_scratch, total - begin)), scratch.get());
+  }
+}
+
+}  // namespace
+
+void upload(const Buffer& to, const HostSource& from, StreamState& stream) {
+  if (to.nbytes() == 0) return;
+  if (worth_striping(to)) {
+    wait_for_turn(access_to(to, Mode::write), stream);
+    const Unlocked unlocked;
+    return striped_upload(to, from);
+  }
+  if (from.dense() != nullptr) return send(to, from.dense(), stream);
+  through_scratch(to, [&](std::size_t begin, const Buffer& part, std::byte* scratch) {
+    from.gather(begin, part.nbytes(), scratch);
+    send(part, scratch, stream);
+  });
+}
+
+void download(const HostTarget& to, const Buffer& from, StreamState& stream) {
+  if (from.nbytes() == 0) return;
+  if (worth_striping(from)) {
+    wait_for_turn(access_to(from, Mode::read), stream);
+    const Unlocked unlocked;
+    return striped_download(to, from);
+  }
+  if (to.dense() != nullptr) return fetch(to.dense(), from, stream);
+  through_scratch(from, [&](std::size_t begin, const Buffer& part, std::byte* scratch) {
+    fetch(scratch, part, stream);
+    to.scatter(begin, part.nbytes(), scratch);
+  });
+}
+
+}  // namespace headrace::detail
