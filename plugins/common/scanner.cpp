@@ -98,7 +98,7 @@ class Scanner {
  private:
   struct Scope {
     std::string prefix;
-    bool is_namespace;
+    bool has_variables;  // A namespace or a class, as against a function or an initialiser.
   };
 
   struct Sightings {
@@ -116,7 +116,7 @@ class Scanner {
     const std::vector<std::string_view> head = without_annotations(annotated);
     if (contains(head, marker_)) {
       kernel(head, opens);
-    } else if (current().is_namespace) {
+    } else if (current().has_variables) {
       constant(head);
     }
     if (opens) scopes_.push_back(scope_opened_by(head));
@@ -126,7 +126,10 @@ class Scanner {
     Scope scope = current();
     const auto keyword = std::find(head.begin(), head.end(), "namespace");
     if (keyword == head.end()) {
-      scope.is_namespace &= head.size() >= 2 && head[head.size() - 2] == "extern";
+      const bool is_class = head.size() >= 2 && (head[0] == "struct" || head[0] == "class") &&
+                            (head.size() == 2 || head[2] == ":" || head[2] == "final");
+      if (is_class) scope.prefix.append(head[1]).append("::");
+      scope.has_variables &= is_class || (head.size() >= 2 && head[head.size() - 2] == "extern");
       return scope;
     }
     for (auto word = keyword + 1; word != head.end() && *word != "("; ++word) {

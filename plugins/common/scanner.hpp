@@ -11,7 +11,7 @@ namespace headrace::plugin {
 struct Scan {
   std::vector<std::string> kernels;    // Defined, and neither templates nor overloaded.
   std::vector<std::string> templates;  // Kernel templates and overloaded kernels.
-  std::vector<std::string> constants;  // Variables at namespace scope that cannot change.
+  std::vector<std::string> constants;  // Variables of namespaces and classes that cannot change.
 };
 
 // Expands no macro and evaluates no condition but `#if 0`, so for raw text the answer is a guess.

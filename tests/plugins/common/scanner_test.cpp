@@ -74,10 +74,11 @@ TEST(Scanner, FindsVariablesThatCannotChange) {
   const Scan scan = scan_source(R"(
     __constant__ const float a[2] = {1, 2};
     namespace n { constexpr int b{1}; __device__ int* const c = nullptr; }
+    class Tile : Base { public: static constexpr int size = 4; };
     __device__ const int* pointer;
     __device__ Box<const int> box;
     __device__ const int function() { const int local = 1; return local; })");
-  EXPECT_EQ(scan.constants, (Names{"a", "n::b", "n::c"}));
+  EXPECT_EQ(scan.constants, (Names{"a", "n::b", "n::c", "Tile::size"}));
 }
 
 TEST(Scanner, SurvivesTextThatStopsAnywhere) {

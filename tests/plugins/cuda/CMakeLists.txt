@@ -1,0 +1,26 @@
+if(NOT TARGET headrace_cuda)
+  return()
+endif()
+
+headrace_add_test(plugin_cuda_tests
+  compiler_test.cpp
+  context_test.cpp
+  copy_test.cpp
+  gpu_fixture.cpp
+  launch_test.cpp
+  memory_test.cpp
+  nvrtc_search_test.cpp
+  ${PROJECT_SOURCE_DIR}/plugins/cuda/nvrtc_search.cpp)
+target_link_libraries(plugin_cuda_tests PRIVATE
+  headrace_cuda_headers headrace_plugin_common headrace_plugin_harness GTest::gtest_main)
+target_compile_definitions(plugin_cuda_tests PRIVATE
+  HEADRACE_CUDA_PLUGIN="$<TARGET_FILE:headrace_cuda>")
+add_dependencies(plugin_cuda_tests headrace_cuda)
+
+# So that NVRTC is found in NVIDIA's wheels, as it is from Python.
+get_target_property(package_folders headrace_cuda_headers HEADRACE_PACKAGE_FOLDERS)
+if(package_folders)
+  list(JOIN package_folders ":" package_folders)
+  set_tests_properties(plugin_cuda_tests PROPERTIES
+    ENVIRONMENT "HEADRACE_TEST_PACKAGE_FOLDERS=${package_folders}")
+endif()

@@ -1,0 +1,128 @@
+#include "cuda/native.hpp"
+
+#include <algorithm>
+#include <cinttypes>
+#include <cstdio>
+#include <mutex>
+#include <unordered_map>
+
+#include "common/failure.hpp"
+#include "cuda/context.hpp"
+
+namespace headrace::plugin::cuda {
+namespace {
+
+std::string hexadecimal(uint64_t value) {
+  char text[20];
+  std::snprintf(text, sizeof text, "0x%" PRIx64, value);
+  return text;
+}
+
+// The legacy default stream has two names, 0 and 1.
+CUstream to_stream(uint64_t handle) {
+  auto* stream = reinterpret_cast<CUstream>(handle);
+  if (stream == CU_STREAM_LEGACY) return nullptr;
+  // The driver would follow it as a pointer, and nothing lies in the first page.
+  if (stream && stream != CU_STREAM_PER_THREAD && handle < 4096) {
+    throw Failure(HR_INVALID_ARGUMENT,
+                  hexadecimal(handle) + " is not a CUDA stream. Pass a cudaStream_t's value.");
+  }
+  return stream;
+}
+
+bool is_capturing(CUstream stream) {
+  // The legacy stream cannot be captured.
+  if (!stream) return false;
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  check(driver.cuStreamIsCapturing(stream, &status), "ask whether a stream is capturing");
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+// cuStreamGetId is not among the calls that a capture is known to survive. So a capturing stream
+// has the id last seen with its handle, or else a new one from a range that the driver never uses.
+class StreamIds {
+ public:
+  uint64_t of(CUstream stream) {
+    unsigned long long id = 0;
+    const bool capturing = is_capturing(stream);
+    if (!capturing) check(driver.cuStreamGetId(stream, &id), "identify a stream");
+    const std::lock_guard lock(mutex_);
+    if (!capturing) return last_seen_[stream] = id;
+    return last_seen_.try_emplace(stream, ++invented_).first->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<CUstream, uint64_t> last_seen_;  // Stays small: the driver reuses handles.
+  uint64_t invented_ = uint64_t{1} << 63;
+};
+
+uint64_t stream_handle(hr_stream* stream) { return reinterpret_cast<uint64_t>(stream->handle); }
+
+void stream_identify(hr_device* device, uint64_t handle, hr_native_stream* found) {
+  static auto& ids = *new StreamIds;  // Other threads may need it while the process exits.
+  CUstream stream = to_stream(handle);
+  const RelaxedScope scope(*device);
+  found->ordinal = device->ordinal;
+  if (!stream) {
+    found->flags = HR_NATIVE_STREAM_DEFAULT;
+  } else if (stream == CU_STREAM_PER_THREAD) {
+    found->flags = HR_NATIVE_STREAM_PER_THREAD;
+  } else {
+    CUcontext context = nullptr;
+    check(driver.cuStreamGetCtx(stream, &context), "find a stream's device");
+    if (context != device->context) found->ordinal = ordinal_of(context);
+  }
+  found->id = ids.of(stream);
+}
+
+void stream_adopt(hr_device* device, uint64_t handle, hr_stream** stream) {
+  *stream = new hr_stream{.device = device, .handle = to_stream(handle), .owned = false};
+}
+
+void stream_is_capturing(hr_stream* stream, int32_t* capturing) {
+  const ContextScope scope(*stream->device);
+  *capturing = is_capturing(stream->handle);
+}
+
+void address_identify(uint64_t address, hr_native_address* found) {
+  const std::optional<hr_native_address> known = find_address(address);
+  if (!known) {
+    throw Failure(HR_INVALID_ARGUMENT, "the address " + hexadecimal(address) +
+                                           " is not in CUDA's device, pinned or managed memory");
+  }
+  found->ordinal = known->ordinal;
+  found->kind = known->kind;
+}
+
+}  // namespace
+
+std::optional<hr_native_address> find_address(uint64_t address) {
+  CUpointer_attribute attributes[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                      CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                      CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  unsigned type = 0;
+  unsigned managed = 0;
+  int ordinal = 0;
+  void* values[] = {&type, &managed, &ordinal};
+  // An unknown address is no error: its type stays 0.
+  const CUresult result =
+      driver.cuPointerGetAttributes(std::size(attributes), attributes, values, address);
+  if (result != CUDA_ERROR_INVALID_VALUE) check(result, "identify an address");
+  if (result != CUDA_SUCCESS || type == 0) return std::nullopt;
+  uint32_t kind = type == CU_MEMORYTYPE_HOST ? HR_MEMORY_PINNED : HR_MEMORY_DEVICE;
+  if (managed) kind = HR_MEMORY_MANAGED;
+  return hr_native_address{sizeof(hr_native_address), std::max(ordinal, 0), kind};
+}
+
+constinit const hr_native_extension native_extension{
+    .struct_size = sizeof(hr_native_extension),
+    .stream_handle = stream_handle,
+    .stream_identify = guarded<stream_identify>,
+    .stream_adopt = guarded<stream_adopt>,
+    .stream_is_capturing = guarded<stream_is_capturing>,
+    .address_identify = guarded<address_identify>,
+    .current_device = current_device,
+};
+
+}  // namespace headrace::plugin::cuda

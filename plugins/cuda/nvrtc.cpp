@@ -1,0 +1,160 @@
+#include "cuda/nvrtc.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <memory>
+
+#include "common/failure.hpp"
+#include "cuda/driver.hpp"
+#include "cuda/nvrtc_search.hpp"
+
+namespace headrace::plugin::cuda {
+namespace {
+
+void* open_library(const std::string& name) { return dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL); }
+
+void* open_named(const std::string& name) {
+  if (void* library = open_library(name)) return library;
+  throw Failure(HR_FAILED, "HEADRACE_NVRTC names a library that does not load (" +
+                               std::string(dlerror()) +
+                               "). Set it to the path of a libnvrtc.so, or unset it.");
+}
+
+void* open_best() {
+  const int driver_version = installed_driver_version();
+  std::string broken;
+  for (const std::string& candidate : nvrtc_candidates(driver_version)) {
+    if (void* library = open_library(candidate)) return library;
+    if (candidate.starts_with('/')) broken.append(" One does not load: ").append(dlerror()) += '.';
+  }
+  const std::string extra = driver_version / 1000 == 12 ? "cuda12" : "cuda";
+  throw Failure(HR_UNSUPPORTED,
+                "cannot compile CUDA C++ for a GPU: NVRTC was not found. Run `pip install "
+                "\"headrace[" +
+                    extra + "]\"`, or set CUDA_HOME to a CUDA toolkit." + broken);
+}
+
+template <class Function>
+void bind(void* library, const char* symbol, Function& function) {
+  function = reinterpret_cast<Function>(dlsym(library, symbol));
+  if (function) return;
+  throw Failure(HR_FAILED, std::string("the library taken for NVRTC lacks ") + symbol +
+                               ". Install NVRTC 12 or later, and check HEADRACE_NVRTC.");
+}
+
+std::string folder_of(void* function) {
+  Dl_info info{};
+  dladdr(function, &info);
+  const std::unique_ptr<char, void (*)(void*)> real(realpath(info.dli_fname, nullptr), std::free);
+  const std::string path = real ? real.get() : "/";
+  return path.substr(0, path.rfind('/'));
+}
+
+Nvrtc load() {
+  const char* named = std::getenv("HEADRACE_NVRTC");
+  void* library = named && *named ? open_named(named) : open_best();
+  Nvrtc api{};
+#define HEADRACE_BIND(name) bind(library, #name, api.name);
+  HEADRACE_NVRTC_FUNCTIONS(HEADRACE_BIND)
+#undef HEADRACE_BIND
+
+  int major = 0;
+  int minor = 0;
+  api.nvrtcVersion(&major, &minor);
+  const std::string version = std::to_string(major) + "." + std::to_string(minor);
+  const std::string folder = folder_of(reinterpret_cast<void*>(api.nvrtcVersion));
+  api.identity = "NVRTC " + version + " (" + folder + ")";
+  api.include_folders = cuda_include_folders(folder, major);
+  // NVRTC opens this by its bare name, which outside the loader's path works only once it is
+  // loaded.
+  open_library(folder + "/libnvrtc-builtins.so." + version);
+
+  int count = 0;
+  api.nvrtcGetNumSupportedArchs(&count);
+  api.architectures.resize(count);
+  api.nvrtcGetSupportedArchs(api.architectures.data());
+  return api;
+}
+
+void check(nvrtcResult result, const std::string& log = {}) {
+  if (result == NVRTC_SUCCESS) return;
+  throw Failure(result == NVRTC_ERROR_OUT_OF_MEMORY ? HR_OUT_OF_MEMORY : HR_FAILED,
+                nvrtc().identity + " failed with " + nvrtc().nvrtcGetErrorString(result) +
+                    (log.empty() ? "" : ": " + log));
+}
+
+std::string without_final_nul(std::string text) {
+  if (text.ends_with('\0')) text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+const Nvrtc& nvrtc() {
+  static const Nvrtc& api = *new Nvrtc(load());  // Outlives threads that compile during exit.
+  return api;
+}
+
+Program::Program(const std::string& source, const char* file_name,
+                 std::span<const Header> headers) {
+  std::vector<const char*> names;
+  std::vector<const char*> texts;
+  for (const Header& header : headers) {
+    names.push_back(header.name);
+    texts.push_back(header.text);
+  }
+  check(api_.nvrtcCreateProgram(&program_, source.c_str(), file_name,
+                                static_cast<int>(headers.size()), texts.data(), names.data()));
+}
+
+Program::~Program() { api_.nvrtcDestroyProgram(&program_); }
+
+void Program::request(const std::string& name) {
+  check(api_.nvrtcAddNameExpression(program_, name.c_str()));
+}
+
+bool Program::compile(std::span<const std::string> options) {
+  std::vector<const char*> pointers;
+  for (const std::string& option : options) pointers.push_back(option.c_str());
+  const nvrtcResult result =
+      api_.nvrtcCompileProgram(program_, static_cast<int>(pointers.size()), pointers.data());
+  if (result == NVRTC_SUCCESS || result == NVRTC_ERROR_COMPILATION) return result == NVRTC_SUCCESS;
+
+  std::string reason = log();
+  reason.erase(reason.find_last_not_of('\n') + 1);
+  if (result == NVRTC_ERROR_INVALID_OPTION) {
+    throw Failure(HR_INVALID_ARGUMENT,
+                  "cannot compile with these options: " + reason +
+                      ". Pass only options that NVRTC has, which are fewer than nvcc's.");
+  }
+  check(result, reason);
+  return false;
+}
+
+std::string Program::output(nvrtcResult (*get_size)(nvrtcProgram, size_t*),
+                            nvrtcResult (*get)(nvrtcProgram, char*)) const {
+  size_t size = 0;
+  check(get_size(program_, &size));
+  std::string bytes(size, '\0');
+  if (size > 0) check(get(program_, bytes.data()));
+  return bytes;
+}
+
+std::string Program::log() const {
+  return without_final_nul(output(api_.nvrtcGetProgramLogSize, api_.nvrtcGetProgramLog));
+}
+
+std::string Program::cubin() const { return output(api_.nvrtcGetCUBINSize, api_.nvrtcGetCUBIN); }
+
+std::string Program::ptx() const {
+  return without_final_nul(output(api_.nvrtcGetPTXSize, api_.nvrtcGetPTX));
+}
+
+std::string Program::symbol_of(const std::string& name) const {
+  const char* symbol = nullptr;
+  check(api_.nvrtcGetLoweredName(program_, name.c_str(), &symbol));
+  return symbol;
+}
+
+}  // namespace headrace::plugin::cuda

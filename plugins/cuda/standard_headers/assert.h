@@ -1,0 +1,1 @@
+// <assert.h> and <cassert>. NVRTC has assert built in, so the header only has to exist.
