@@ -1,0 +1,20 @@
+// The headers in prelude/, which are built into the plug-in and written out for each compile.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "host/temporary_folder.hpp"
+
+namespace headrace::host {
+
+// Writes prelude/, with probe.h in it, and cuda/, which stands in for a toolkit's headers.
+void write_prelude(const TemporaryFolder& folder);
+
+// Changes whenever the headers do.
+size_t prelude_fingerprint();
+
+// True of every name that the prelude gives to function templates, and of a few others.
+bool prelude_may_overload(std::string_view name);
+
+}  // namespace headrace::host

@@ -1,0 +1,88 @@
+// Atomics, on exactly the types that CUDA has, so that a source may add overloads of its own.
+#pragma once
+#pragma GCC system_header
+
+namespace __headrace {
+
+// Compares bits, so a NaN in memory cannot make it loop for ever.
+template <class T, class Change>
+inline T atomic_update(T* address, Change change) {
+  T old, next;
+  __atomic_load(address, &old, __ATOMIC_RELAXED);
+  do {
+    next = change(old);
+  } while (
+      !__atomic_compare_exchange(address, &old, &next, true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED));
+  return old;
+}
+
+template <class T>
+inline T atomic_exchange(T* address, T value) {
+  T old;
+  __atomic_exchange(address, &value, &old, __ATOMIC_ACQ_REL);
+  return old;
+}
+
+template <class T>
+inline T atomic_compare_and_swap(T* address, T expected, T value) {
+  __atomic_compare_exchange_n(address, &expected, value, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+  return expected;
+}
+
+}  // namespace __headrace
+
+#define __HEADRACE_SCOPES(T, name, parameters, result) \
+  inline T name parameters { return result; }          \
+  inline T name##_block parameters { return result; }  \
+  inline T name##_system parameters { return result; }
+
+#define __HEADRACE_FETCH(T, name, builtin) \
+  __HEADRACE_SCOPES(T, name, (T * address, T value), builtin(address, value, __ATOMIC_ACQ_REL))
+
+#define __HEADRACE_UPDATE(T, name, next)             \
+  __HEADRACE_SCOPES(T, name, (T * address, T value), \
+                    __headrace::atomic_update(address, [value](T old) { return next; }))
+
+#define __HEADRACE_EXCHANGE(T)                             \
+  __HEADRACE_SCOPES(T, atomicExch, (T * address, T value), \
+                    __headrace::atomic_exchange(address, value))
+
+#define __HEADRACE_CAS(T)                                             \
+  __HEADRACE_SCOPES(T, atomicCAS, (T * address, T expected, T value), \
+                    __headrace::atomic_compare_and_swap(address, expected, value))
+
+#define __HEADRACE_ORDER_AND_BITS(T)                         \
+  __HEADRACE_UPDATE(T, atomicMin, value < old ? value : old) \
+  __HEADRACE_UPDATE(T, atomicMax, value > old ? value : old) \
+  __HEADRACE_FETCH(T, atomicAnd, __atomic_fetch_and)         \
+  __HEADRACE_FETCH(T, atomicOr, __atomic_fetch_or)           \
+  __HEADRACE_FETCH(T, atomicXor, __atomic_fetch_xor)
+
+__HEADRACE_FETCH(int, atomicAdd, __atomic_fetch_add)
+__HEADRACE_FETCH(unsigned, atomicAdd, __atomic_fetch_add)
+__HEADRACE_FETCH(unsigned long long, atomicAdd, __atomic_fetch_add)
+__HEADRACE_UPDATE(float, atomicAdd, old + value)
+__HEADRACE_UPDATE(double, atomicAdd, old + value)
+__HEADRACE_FETCH(int, atomicSub, __atomic_fetch_sub)
+__HEADRACE_FETCH(unsigned, atomicSub, __atomic_fetch_sub)
+__HEADRACE_UPDATE(unsigned, atomicInc, old >= value ? 0u : old + 1)
+__HEADRACE_UPDATE(unsigned, atomicDec, old == 0 || old > value ? value : old - 1)
+__HEADRACE_EXCHANGE(int)
+__HEADRACE_EXCHANGE(unsigned)
+__HEADRACE_EXCHANGE(unsigned long long)
+__HEADRACE_EXCHANGE(float)
+__HEADRACE_CAS(int)
+__HEADRACE_CAS(unsigned)
+__HEADRACE_CAS(unsigned long long)
+__HEADRACE_CAS(unsigned short)
+__HEADRACE_ORDER_AND_BITS(int)
+__HEADRACE_ORDER_AND_BITS(unsigned)
+__HEADRACE_ORDER_AND_BITS(long long)
+__HEADRACE_ORDER_AND_BITS(unsigned long long)
+
+#undef __HEADRACE_SCOPES
+#undef __HEADRACE_FETCH
+#undef __HEADRACE_UPDATE
+#undef __HEADRACE_EXCHANGE
+#undef __HEADRACE_CAS
+#undef __HEADRACE_ORDER_AND_BITS

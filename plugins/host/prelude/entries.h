@@ -1,0 +1,119 @@
+// The two ways into a kernel: a loop over whole blocks, and one thread for a fiber to run.
+#pragma once
+#pragma GCC system_header
+
+#include "launch.h"
+#include "threads.h"
+
+namespace __headrace {
+
+// What the generated code names is reserved, since the source's macros are in force there.
+typedef headrace_host_abi::Block __Block;
+typedef headrace_host_abi::Launch __Launch;
+
+// An aligned copy of a parameter's bytes, made without running a constructor.
+template <class T>
+struct Argument {
+  static constexpr size_t size = sizeof(T);
+  union {
+    T value;
+  };
+  explicit Argument(const unsigned char* bytes) {
+    __builtin_memcpy(static_cast<void*>(__builtin_addressof(value)), bytes, size);
+  }
+  ~Argument() {}
+  T& get() { return value; }
+};
+
+template <class T>
+struct Argument<T&> : Argument<T*> {
+  using Argument<T*>::Argument;
+  T& get() { return *this->value; }
+};
+
+// Offsets<0, List<>, P...>::type lists where each parameter starts.
+template <size_t... offsets>
+struct List {};
+template <size_t next, class Done, class... Rest>
+struct Offsets {
+  typedef Done type;
+};
+template <size_t next, size_t... done, class First, class... Rest>
+struct Offsets<next, List<done...>, First, Rest...>
+    : Offsets<next + Argument<First>::size, List<done..., next>, Rest...> {};
+
+template <class... P>
+typename Offsets<0, List<>, P...>::type offsets_of(void (*)(P...));
+// A kernel's pointer type, without noexcept.
+template <class... P>
+auto __plain(void (*kernel)(P...)) -> decltype(kernel);
+
+static inline void enter(const __Launch& launch) {
+  gridDim = dim3(launch.grid[0], launch.grid[1], launch.grid[2]);
+  blockDim = dim3(launch.block[0], launch.block[1], launch.block[2]);
+}
+
+template <class Pointer, Pointer kernel, class = decltype(offsets_of(kernel))>
+struct __Entries;
+
+template <class... P, void (*kernel)(P...), size_t... offsets>
+struct __Entries<void (*)(P...), kernel, List<offsets...>> {
+  __attribute__((always_inline)) static void __one_thread(__Block* block, unsigned x, unsigned y,
+                                                          unsigned z) {
+    __headrace_block = block;
+    enter(*block->launch);
+    blockIdx = uint3{block->index[0], block->index[1], block->index[2]};
+    threadIdx = uint3{x, y, z};
+    kernel(Argument<P>(block->launch->arguments + offsets).get()...);
+  }
+
+  __attribute__((always_inline)) static void __blocks(const __Launch* launch,
+                                                      unsigned long long first,
+                                                      unsigned long long last) {
+    enter(*launch);
+    loop(first, last, Argument<P>(launch->arguments + offsets).get()...);
+  }
+
+  // The inner loop counts blockIdx.x * blockDim.x + threadIdx.x as an int, which is how kernels
+  // index: the compiler then sees that the index cannot wrap, and can vectorise. The plug-in
+  // sends launches that are too wide for an int through __one_thread.
+  __attribute__((always_inline, flatten)) static void loop(unsigned long long first,
+                                                           unsigned long long last,
+                                                           P&... arguments) {
+    const dim3 grid = gridDim, size = blockDim;
+    const unsigned long long row = first / grid.x;
+    uint3 block = {unsigned(first % grid.x), unsigned(row % grid.y), unsigned(row / grid.y)};
+    for (; first != last; ++first) {
+      blockIdx = block;
+      const int begin = block.x * size.x, end = begin + size.x;
+      for (unsigned z = 0; z != size.z; ++z) {
+        for (unsigned y = 0; y != size.y; ++y) {
+          for (int i = begin; i < end; ++i) {
+            blockIdx.x = block.x;
+            blockDim.x = size.x;
+            threadIdx = uint3{unsigned(i) - block.x * size.x, y, z};
+            kernel(arguments...);
+          }
+        }
+      }
+      if (++block.x != grid.x) continue;
+      block.x = 0;
+      if (++block.y != grid.y) continue;
+      block.y = 0;
+      ++block.z;
+    }
+  }
+};
+
+}  // namespace __headrace
+
+// The kernel comes last because its name may hold commas.
+#define __HEADRACE_ENTRIES(blocks_symbol, thread_symbol, Pointer, ...)                            \
+  extern "C" void blocks_symbol(const __headrace::__Launch* __launch, unsigned long long __first, \
+                                unsigned long long __last) {                                      \
+    __headrace::__Entries<Pointer, __VA_ARGS__>::__blocks(__launch, __first, __last);             \
+  }                                                                                               \
+  extern "C" void thread_symbol(__headrace::__Block* __block, unsigned __x, unsigned __y,         \
+                                unsigned __z) {                                                   \
+    __headrace::__Entries<Pointer, __VA_ARGS__>::__one_thread(__block, __x, __y, __z);            \
+  }

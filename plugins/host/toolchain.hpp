@@ -1,0 +1,18 @@
+// Finds the system's C++ compiler.
+#pragma once
+
+#include "host/process.hpp"
+
+namespace headrace::host {
+
+struct Toolchain {
+  Arguments command;     // More than the program for a setting such as "ccache g++".
+  std::string identity;  // Of the compiler and the prelude: what decides a binary's contents.
+  bool is_clang;
+};
+
+// The one that the environment names now. It lasts as long as the process. Throws HR_UNSUPPORTED
+// if there is none.
+const Toolchain& find_toolchain();
+
+}  // namespace headrace::host

@@ -1,0 +1,125 @@
+#include "host/workspace.hpp"
+
+#include "common/failure.hpp"
+#include "host/cpu.hpp"
+#include "host/files.hpp"
+#include "host/link_stub.hpp"
+#include "host/prelude.hpp"
+
+namespace headrace::host {
+namespace {
+
+// A quoted include is first sought beside the copy of the source. That lies deep, so that
+// "../../x.h" does not reach the shared temporary folder, where anyone could put an x.h.
+constexpr std::string_view copy_folder = "source/1/2/3/4/5/6/7/";
+
+constexpr const char* common_flags[] = {
+    "-std=c++17", "-O3", "-fPIC", "-fvisibility=hidden", "-pipe", "-fdiagnostics-color=never",
+    // Kernels pun types freely, and get a GPU's arithmetic: IEEE, fused, with no errno or traps.
+    "-fno-strict-aliasing", "-fsigned-char", "-ffp-contract=fast", "-fno-math-errno",
+    "-fno-trapping-math",
+    // Device code has none of these.
+    "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics", "-fno-stack-protector",
+    "-U_FORTIFY_SOURCE",
+    // NVRTC accepts these.
+    "-Wno-narrowing", "-Wno-register",
+    // A large frame must not step over its fiber's guard.
+    "-fstack-clash-protection",
+    // One lookup of thread-local storage serves a whole function.
+    "-ftls-model=local-dynamic",
+    // For the graph of references.
+    "-ffunction-sections", "-fdata-sections"};
+constexpr const char* gcc_flags[] = {"-fno-extern-tls-init", "-Wno-psabi", "-fmax-errors=20"};
+constexpr const char* clang_flags[] = {"-Wno-pass-failed", "-Wno-unused-command-line-argument"};
+
+void append(Arguments& command, const auto& more) {
+  command.insert(command.end(), std::begin(more), std::end(more));
+}
+
+std::string checked_architecture(const char* requested) {
+  if (!requested || !*requested) return std::string(cpu_architecture());
+  std::string known;
+  for (const std::string_view architecture : known_architectures()) {
+    if (architecture == requested) return requested;
+    known.append(known.empty() ? "" : ", ").append(architecture);
+  }
+  throw plugin::Failure(HR_UNSUPPORTED, "the host device cannot compile for the architecture \"" +
+                                            std::string(requested) + "\". Use one of " + known +
+                                            ".");
+}
+
+}  // namespace
+
+Workspace::Workspace(const hr_compile_request& request)
+    : options_(translate_options({request.options, request.option_count})),
+      toolchain_(find_toolchain()),
+      architecture_(checked_architecture(request.architecture)),
+      file_name_(request.file_name ? request.file_name : "") {
+  if (file_name_.empty() || file_name_.ends_with('/')) file_name_ += "kernel.cu";
+  const size_t base = file_name_.rfind('/') + 1;
+  paths_ = {folder_.path(), folder_.path(copy_folder), file_name_.substr(0, base)};
+  source_ = folder_.write(std::string(copy_folder) + file_name_.substr(base), request.source);
+  write_prelude(folder_);
+  folder_.write("prelude/options.h", options_.macros);
+}
+
+void Workspace::use_long_long_for_int64() {
+  options_.flags.emplace_back("-D__HEADRACE_INT64=long long");
+}
+
+Arguments Workspace::front_end(std::initializer_list<const char*> prelude_headers) const {
+  Arguments command = {"-x",
+                       "c++",
+                       "-march=" + architecture_,
+                       "-I",
+                       folder_.path("cuda"),
+                       "-ffile-prefix-map=" + paths_.copy_folder + "=" + paths_.user_folder};
+  append(command, common_flags);
+  if (toolchain_.is_clang) {
+    append(command, clang_flags);
+  } else {
+    append(command, gcc_flags);
+  }
+  if (!paths_.user_folder.empty()) append(command, Arguments{"-iquote", paths_.user_folder});
+  append(command, options_.flags);
+  for (const char* header : prelude_headers) {
+    append(command, Arguments{"-include", folder_.path("prelude/") + header});
+  }
+  for (const std::string& header : options_.first_headers) {
+    append(command, Arguments{"-include", header});
+  }
+  return command;
+}
+
+Step Workspace::run(Arguments command, const Arguments& more, const char* product) const {
+  command.insert(command.begin(), toolchain_.command.begin(), toolchain_.command.end());
+  append(command, more);
+  if (product) append(command, Arguments{"-o", folder_.path(product)});
+  auto [succeeded, output] = run_process(command, folder_);
+  return {succeeded, std::move(output),
+          succeeded && product ? read_file(folder_.path(product)) : ""};
+}
+
+Step Workspace::preprocess() const {
+  return run(front_end({"macros.h", "options.h"}),
+             {"-D__HEADRACE_FINDING_KERNELS", "-E", "-P", source_}, "source.ii");
+}
+
+Step Workspace::check() const {
+  return run(front_end({"prelude.h", "options.h"}), {"-fsyntax-only", source_}, nullptr);
+}
+
+// The probe goes first, since it needs the real __restrict__.
+Step Workspace::compile(std::string_view generated) const {
+  return run(front_end({"probe.h", "prelude.h", "options.h"}),
+             {"-include", source_, "-c", folder_.write("entries.cpp", generated)}, "module.o");
+}
+
+Step Workspace::link(std::string_view stub) const {
+  return run({"-shared", "-pipe", "-Wl,-z,defs,--as-needed"},
+             {"-Xlinker", "--version-script=" + folder_.write("exports.map", version_script()),
+              folder_.path("module.o"), folder_.write("stub.s", stub)},
+             "module.so");
+}
+
+}  // namespace headrace::host
