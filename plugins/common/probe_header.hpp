@@ -3,9 +3,9 @@
 // It is C++11 with no library, for NVRTC, g++ and clang++. All its names are reserved, so no macro
 // of a user's can touch them. The table's symbol spells out the parameters' types, and the reader
 // knows library types such as float4 by those names, so none has to be declared here.
+// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-sizeof-expression)
 #ifndef __HEADRACE_PROBE_HEADER
 #define __HEADRACE_PROBE_HEADER
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-sizeof-expression)
 
 namespace __headrace {
 
@@ -142,5 +142,5 @@ __device__
 
 }  // namespace __headrace
 
-// NOLINTEND(bugprone-reserved-identifier, bugprone-sizeof-expression)
 #endif
+// NOLINTEND(bugprone-reserved-identifier, bugprone-sizeof-expression)

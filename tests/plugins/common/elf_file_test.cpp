@@ -9,6 +9,8 @@
 namespace headrace::plugin {
 namespace {
 
+using namespace std::string_view_literals;
+
 constexpr const char* source = R"(
   char greeting[4] = "abc";
   char zeros[64];
@@ -42,9 +44,9 @@ TEST(ElfFile, ReadsObjectsAndSharedObjects) {
     const std::string image = testing::host_binary(source, flags);
     const ElfFile file(image);
     for (const char* name : {"greeting", "zeros", "own", "missing"}) ASSERT_TRUE(file.find(name));
-    EXPECT_EQ(file.bytes(*file.find("greeting")), std::string_view("abc", 4));
+    EXPECT_EQ(file.bytes(*file.find("greeting")), "abc\0"sv);
     EXPECT_EQ(file.find("greeting")->section->name, ".data");
-    EXPECT_EQ(file.bytes(*file.find("own")), std::string_view("xy", 3));
+    EXPECT_EQ(file.bytes(*file.find("own")), "xy\0"sv);
     EXPECT_EQ(file.find("own")->type, STT_TLS);
     EXPECT_EQ(file.find("zeros")->size, 64U);
     EXPECT_EQ(file.bytes(*file.find("zeros")), "");
