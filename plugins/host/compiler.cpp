@@ -118,9 +118,12 @@ class Build {
                    "\" does not name exactly one kernel. Check its namespace and its template "
                    "arguments, and that no other function has its name.");
     }
-    log += workspace_.clean(compiled);
+    const std::string cleaned = workspace_.clean(compiled);
+    if (cleaned.find("error") != std::string::npos || cleaned.find("Error") != std::string::npos) {
+      log += cleaned;
+    }
     // Showing generated code is better than giving no reason.
-    return log.find("rror") == std::string::npos ? compiled.output : log;
+    return log.empty() ? compiled.output : log;
   }
 
   std::string explain_link(const Step& linked) const {

@@ -27,7 +27,8 @@ headrace_switch_context:
   pop %rbx
   pop %rbp
   mov %edx, %eax
-  ret
+  pop %rcx
+  jmp *%rcx
   .size headrace_switch_context, . - headrace_switch_context
 
   .type headrace_start_context, @function

@@ -84,7 +84,7 @@ constexpr hr_plugin required_table{
     .abi_major = HR_ABI_MAJOR,
     .abi_minor = HR_ABI_MINOR,
     .name = "host",
-    .default_rank = 100,
+    .default_rank = HR_CPU_RANK,
     .extension = find_extension,
     .device_count = guarded<count_devices>,
     .device_describe = guarded<describe_device>,

@@ -29,8 +29,14 @@ constexpr const char* common_flags[] = {
     "-ftls-model=local-dynamic",
     // For the graph of references.
     "-ffunction-sections", "-fdata-sections"};
-constexpr const char* gcc_flags[] = {"-fno-extern-tls-init", "-Wno-psabi", "-fmax-errors=20"};
-constexpr const char* clang_flags[] = {"-Wno-pass-failed", "-Wno-unused-command-line-argument"};
+constexpr const char* gcc_flags[] = {
+    // Once g++ has joined two stores to threadIdx, it takes the variable's address to have
+    // escaped, and vectorises no loop over threads in any function that it compiles later.
+    "-fno-tree-slp-vectorize", "-fno-store-merging",
+    // Shared memory has no initialiser.
+    "-fno-extern-tls-init", "-Wno-psabi", "-fmax-errors=20"};
+constexpr const char* clang_flags[] = {"-fno-strict-return", "-Wno-pass-failed",
+                                       "-Wno-unused-command-line-argument"};
 
 void append(Arguments& command, const auto& more) {
   command.insert(command.end(), std::begin(more), std::end(more));

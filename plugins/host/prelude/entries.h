@@ -31,6 +31,11 @@ struct Argument<T&> : Argument<T*> {
   T& get() { return *this->value; }
 };
 
+template <class T>
+struct Argument<T&&> : Argument<T&> {
+  using Argument<T&>::Argument;
+};
+
 // Offsets<0, List<>, P...>::type lists where each parameter starts.
 template <size_t... offsets>
 struct List {};
@@ -63,8 +68,8 @@ struct __Entries<void (*)(P...), kernel, List<offsets...>> {
     __headrace_block = block;
     enter(*block->launch);
     blockIdx = uint3{block->index[0], block->index[1], block->index[2]};
-    threadIdx = uint3{x, y, z};
-    kernel(Argument<P>(block->launch->arguments + offsets).get()...);
+    set_thread(x, y, z);
+    kernel(static_cast<P>(Argument<P>(block->launch->arguments + offsets).get())...);
   }
 
   __attribute__((always_inline)) static void __blocks(const __Launch* launch,
@@ -86,13 +91,15 @@ struct __Entries<void (*)(P...), kernel, List<offsets...>> {
     for (; first != last; ++first) {
       blockIdx = block;
       const int begin = block.x * size.x, end = begin + size.x;
+      if (begin < 0) __builtin_unreachable();
       for (unsigned z = 0; z != size.z; ++z) {
         for (unsigned y = 0; y != size.y; ++y) {
           for (int i = begin; i < end; ++i) {
+            // Stored here, these reach the kernel's own arithmetic early enough to cancel.
             blockIdx.x = block.x;
             blockDim.x = size.x;
-            threadIdx = uint3{unsigned(i) - block.x * size.x, y, z};
-            kernel(arguments...);
+            set_thread(unsigned(i) - block.x * size.x, y, z);
+            kernel(static_cast<P>(arguments)...);
           }
         }
       }

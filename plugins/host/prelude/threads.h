@@ -20,11 +20,17 @@ extern "C" __attribute__((visibility("hidden"))) const char __headrace_needs_fib
 
 namespace __headrace {
 
+static inline void set_thread(unsigned x, unsigned y, unsigned z) {
+  threadIdx.x = x;
+  threadIdx.y = y;
+  threadIdx.z = z;
+}
+
 static inline unsigned barrier(unsigned vote) {
   __asm__ volatile("" : : "r"(&__headrace_needs_fibers));
-  const uint3 self = threadIdx;
+  const unsigned x = threadIdx.x, y = threadIdx.y, z = threadIdx.z;
   const unsigned votes = __headrace_block->barrier(__headrace_block, vote);
-  threadIdx = self;
+  set_thread(x, y, z);
   return votes;
 }
 

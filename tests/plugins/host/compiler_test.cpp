@@ -100,7 +100,7 @@ TEST_P(Compiler, AnUndefinedFunctionIsACompileError) {
   expect_only_the_users_code(compiled.log());
 }
 
-TEST_P(Compiler, WhatNeedsAGpuIsACompileError) {
+TEST_F(Host, WhatNeedsAGpuIsACompileError) {
   const std::pair<const char*, const char*> cases[] = {
       {"__global__ void k(int* p) { *p = __shfl_down_sync(~0u, *p, 1); }", "__shfl_down_sync"},
       {"#include <cuda_fp16.h>", "no half-precision types"},

@@ -24,7 +24,6 @@ TEST_P(Kernels, EveryThreadRunsOnceInItsPlace) {
                                {},
                                {"place<false>", "place<true>"}});
   for (const char* name : {"place<false>", "place<true>"}) {
-    // The second round is short enough to stay on the stream's thread.
     for (const Shape& shape : {Shape{{7, 5, 3}, {9, 4, 2}}, Shape{{2, 1, 3}, {1, 1, 1}},
                                Shape{{1, 1, 3}, {1024, 1, 1}}}) {
       std::vector<int> out(shape.grid[0] * shape.grid[1] * 3 * shape.block[0] * shape.block[1] *
@@ -200,6 +199,32 @@ TEST_F(Host, OneKernelRunsOnManyStreamsAtOnce) {
   threads.clear();
   check(waits.device(device));
   for (int i = 0; i < 8; ++i) EXPECT_EQ(totals[i], i * 50 * 20 * 64);
+}
+
+TEST_F(Host, BriefGridsStayOnOneThreadAndLongOnesSpread) {
+  if (harness_core().cpu_count() < 2) GTEST_SKIP() << "needs two CPUs";
+  // Shared memory has one address on each thread. With `meet`, blocks 1 and 2 wait for each other.
+  const Module module = build({R"(
+    __global__ void where(size_t* out, int* meet) {
+      __shared__ int local;
+      out[blockIdx.x] = (size_t)&local;
+      if (!meet) return;
+      if (blockIdx.x == 0) for (int i = 0; i < 100000; ++i) atomicAdd(meet, 0);
+      if (blockIdx.x == 0) return;
+      atomicAdd(meet, 1);
+      for (int i = 0; i < 1 << 30 && atomicAdd(meet, 0) < 2; ++i) {}
+    })"});
+  std::array<size_t, 3> places{};
+  int together = 0;
+  for (int round = 0; round < 100; ++round) {
+    run(module["where"], linear(3, 1), places.data(), static_cast<int*>(nullptr));
+    together += places[0] == places[1] && places[1] == places[2];
+  }
+  EXPECT_GE(together, 90);
+
+  int meet = 0;
+  run(module["where"], linear(3, 1), places.data(), &meet);
+  EXPECT_NE(places[1], places[2]);
 }
 
 TEST_F(Host, AKernelThatOccupiesThePoolStopsNoOtherStream) {
