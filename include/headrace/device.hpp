@@ -46,6 +46,14 @@ struct MemoryInfo {
   std::uint64_t total;
 };
 
+struct MemoryStats {
+  std::uint64_t live_bytes = 0;      ///< As requested, without padding.
+  std::uint64_t peak_bytes = 0;      ///< Of live_bytes; with several streams, an upper bound.
+  std::uint64_t reserved_bytes = 0;  ///< Held from the driver or the upstream resource.
+  std::uint64_t live_count = 0;
+  std::uint64_t largest_free_block = 0;
+};
+
 /// A handle to a device. Devices last as long as the process.
 class Device {
  public:
@@ -69,6 +77,12 @@ class Device {
 
   /// Where new buffers of this kind come from.
   std::shared_ptr<MemoryResource> memory_resource(MemoryKind kind = MemoryKind::device) const;
+  /// Replaces the resource for the kind of memory that `resource` serves. Older buffers stay valid.
+  void set_memory_resource(std::shared_ptr<MemoryResource> resource) const;
+  /// The figures of the current resource.
+  MemoryStats memory_stats(MemoryKind kind = MemoryKind::device) const;
+  /// Gives idle memory of every kind back to the driver.
+  void trim() const;
 
   bool operator==(const Device&) const = default;
   detail::DeviceState& state() const { return *state_; }

@@ -10,6 +10,7 @@
 #include "headrace/memory_resource.hpp"
 #include "headrace/module.hpp"
 #include "headrace/mr/direct.hpp"
+#include "headrace/mr/pool.hpp"
 #include "headrace/plugins.hpp"
 #include "headrace/scope.hpp"
 #include "headrace/stream.hpp"

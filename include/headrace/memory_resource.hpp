@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "headrace/device.hpp"
 #include "headrace/stream.hpp"
@@ -33,8 +34,14 @@ class MemoryResource {
   /// above 0.
   virtual Block allocate(std::size_t bytes, const Stream& stream) = 0;
   /// Takes back a block that only the work already queued on `stream` may still use. It must not
-  /// wait for the device.
+  /// wait for the device. Work that Headrace did not queue is not counted: for that, see
+  /// mr::ForeignAllocator.
   virtual void deallocate(const Block& block, const Stream& stream) noexcept = 0;
+
+  /// Empty if the resource keeps no figures.
+  virtual std::optional<MemoryStats> stats() const { return std::nullopt; }
+  /// Gives back whatever idle memory the resource holds.
+  virtual void trim() {}
 
   const Device& device() const { return device_; }
   MemoryKind kind() const { return kind_; }

@@ -1,9 +1,6 @@
 #include "headrace/mr/direct.hpp"
 
-#include "headrace/detail/text.hpp"
-#include "headrace/error.hpp"
-#include "memory/block.hpp"
-#include "stream/afterwards.hpp"
+#include "memory/from_driver.hpp"
 
 namespace headrace::mr {
 
@@ -11,32 +8,30 @@ using namespace detail;
 
 DirectMemoryResource::DirectMemoryResource(const Device& device, MemoryKind kind)
     : MemoryResource(device, kind) {
-  if (!device.state().offers(kind)) {
-    throw UnsupportedError(concat(device.state().name, " has no ", name_of(kind), " memory."));
-  }
+  require_kind(device.state(), kind);
 }
 
-Block DirectMemoryResource::allocate(std::size_t bytes, const Stream& /*stream*/) {
+Block DirectMemoryResource::allocate(std::size_t bytes, const Stream& stream) {
   DeviceState& state = device().state();
-  Afterwards::of(state).collect();
-  state.run_slow_frees();
-  Block block;
-  try {
-    block = block_at(state.allocate(kind(), bytes), bytes);
-  } catch (const OutOfMemoryError&) {
-    if (state.info.total_memory != 0 && bytes > state.info.total_memory) throw;
-    Afterwards::of(state).synchronize_device();
-    block = block_at(state.allocate(kind(), bytes), bytes);
-  }
+  require_request(state, bytes, stream);
+  if (!stream.state().captured()) trim();
+  Block block = from_driver(*this, bytes, stream, [&] { return state.allocate(kind(), bytes); });
   block.idle = true;
+  counter_.add(bytes);
   return block;
 }
 
 void DirectMemoryResource::deallocate(const Block& block, const Stream& stream) noexcept {
   DeviceState& state = device().state();
+  counter_.remove(block.size);
   Afterwards::of(state).add({stream.state().now()}, block.size, [&state, kind = kind(), block] {
     state.free(kind, location_of(block), block.size);
   });
+}
+
+void DirectMemoryResource::trim() {
+  Afterwards::of(device().state()).collect();
+  device().state().run_slow_frees();
 }
 
 }  // namespace headrace::mr

@@ -12,11 +12,7 @@ constexpr std::size_t max_marks = 128;
 
 // An event recorded during a capture would belong to the graph, and ordering by it would be void.
 void refuse_foreign_capture(const StreamState& stream) {
-  const auto is_capturing = stream.device.api.native.stream_is_capturing;
-  std::int32_t capturing = 0;
-  if (is_capturing == nullptr) return;
-  stream.device.check(call(is_capturing, stream.handle(), &capturing), "use a foreign stream");
-  if (capturing != 0) {
+  if (stream.captured()) {
     throw UnsupportedError(
         "Another library is capturing this stream into a graph. Queue the work outside the "
         "capture.");
@@ -24,6 +20,14 @@ void refuse_foreign_capture(const StreamState& stream) {
 }
 
 }  // namespace
+
+bool StreamState::captured() const {
+  const auto is_capturing = device.api.native.stream_is_capturing;
+  std::int32_t capturing = 0;
+  if (is_capturing == nullptr) return false;
+  device.check(call(is_capturing, handle(), &capturing), "use a foreign stream");
+  return capturing != 0;
+}
 
 Tick StreamState::submit(const Command& command) {
   if (borrowed) refuse_foreign_capture(*this);

@@ -40,6 +40,8 @@ class StreamState {
   Tick submit(const Command& command);
   /// Advances the clock for work that was queued by another way than submit, as by another library.
   Tick note_unseen_work();
+  /// Whether another library is recording the stream into a graph. The stream must still exist.
+  bool captured() const;
 
   /// The clock advances once the plug-in has returned, so an event recorded after reading it covers
   /// every tick up to the one read.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "headrace/memory_resource.hpp"
+#include "headrace/mr/counter.hpp"
 
 namespace headrace::mr {
 
@@ -11,6 +12,11 @@ class DirectMemoryResource : public MemoryResource {
 
   Block allocate(std::size_t bytes, const Stream& stream) override;
   void deallocate(const Block& block, const Stream& stream) noexcept override;
+  std::optional<MemoryStats> stats() const override { return counter_.stats(); }
+  void trim() override;
+
+ private:
+  AllocationCounter counter_;
 };
 
 }  // namespace headrace::mr
