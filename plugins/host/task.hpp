@@ -14,7 +14,8 @@ class Task {
  public:
   template <class Body>
   explicit Task(Body body) noexcept : operations_(&operations_of<Body>) {
-    static_assert(sizeof(Body) <= sizeof storage_ && alignof(Body) <= alignof(void*));
+    static_assert(sizeof(Body) <= sizeof storage_);
+    static_assert(std::alignment_of_v<Body> <= alignof(void*));
     static_assert(std::is_nothrow_move_constructible_v<Body>);
     new (storage_) Body(std::move(body));
   }

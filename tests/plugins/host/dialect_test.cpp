@@ -30,8 +30,8 @@ const std::vector<std::string> maths = {
     "sinpi(3.0 * one) == 0 && cospif(one) == -1 && sinpif(-.5f * one) == -1",
     "fabs(sinpi(1.25 * one) + sqrt(.5)) < 1e-15 && fabs(normcdf(1.0 * one) - .841344746) < 1e-9",
     "__expf(one - 1) == 1 && __logf(one) == 0 && __powf(2 * one, 3) == 8",
-    "fabs(norm3df(2 * one, 3, 6) - 7) < 1e-5 && ldexp(1.f * one, 4) == 16 && lrintf(2.5f * one) == "
-    "2",
+    "fabs(norm3df(2 * one, 3, 6) - 7) < 1e-5",
+    "ldexp(1.f * one, 4) == 16 && lrintf(2.5f * one) == 2",
 };
 
 TEST_P(Dialect, Maths) { expect_true("", maths); }

@@ -71,6 +71,7 @@ class Host : public ::testing::Test {
 
   template <class... Values>
   void launch(hr_stream* which, hr_kernel* kernel, const Shape& shape, Values... values) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer is passed as its own bytes.
     launch_packed(which, kernel, shape, {static_cast<void*>(&values)...}, {sizeof(Values)...});
   }
   template <class... Values>
