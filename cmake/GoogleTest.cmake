@@ -1,6 +1,9 @@
 # The system's GoogleTest, else a download of it.
 find_package(GTest QUIET)
 if(NOT GTest_FOUND)
+  if(HEADRACE_OFFLINE)
+    message(FATAL_ERROR "GoogleTest is missing, and nothing may be fetched. Install it, as libgtest-dev.")
+  endif()
   include(FetchContent)
   set(INSTALL_GTEST OFF)
   FetchContent_Declare(googletest

@@ -20,7 +20,9 @@ struct ForeignArray {
   bool read_only = false;
   /// The stream on which its library would queue work now, if that is known.
   std::optional<Stream> stream = {};
-  /// Returns what keeps the memory alive. Called only if the kernel runs on another stream.
+  /// Its library reuses the memory only behind that stream's work.
+  bool frees_on_stream = false;
+  /// Returns what keeps the memory alive. Called only if the above is not enough.
   std::shared_ptr<void> (*hold)(void* context) = nullptr;
   void* context = nullptr;
 };
@@ -65,6 +67,9 @@ struct Argument {
   const char* label = nullptr;  ///< The caller's name for its type, for messages.
   Checks checks = Checks::all;
 };
+
+/// The device of the first argument that has one.
+std::optional<Device> device_of(std::span<const Argument> arguments);
 
 /// Waives contiguity, for a kernel that takes strides.
 inline Argument strided(Argument array) {

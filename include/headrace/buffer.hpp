@@ -11,6 +11,8 @@
 
 namespace headrace {
 
+class Array;
+struct HostView;
 namespace detail {
 class Allocation;
 }
@@ -45,8 +47,11 @@ class Buffer {
   /// An IndexError unless it lies inside this buffer.
   Buffer slice(std::size_t offset, std::size_t nbytes) const;
 
-  /// The sizes must be equal. Host memory may be changed or freed once these return.
+  /// The sizes must be equal. An array gives its elements' bytes as they are, in C order. Host
+  /// memory may be changed or freed once these return.
   void copy_from(const Buffer& source, const std::optional<Stream>& stream = {}) const;
+  void copy_from(const Array& source, const std::optional<Stream>& stream = {}) const;
+  void copy_from(HostView source, const std::optional<Stream>& stream = {}) const;
   void copy_from(std::span<const std::byte> source, const std::optional<Stream>& stream = {}) const;
   void copy_to(std::span<std::byte> target, const std::optional<Stream>& stream = {}) const;
 

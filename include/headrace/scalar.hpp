@@ -34,6 +34,8 @@ class Scalar {
 
   Kind kind() const { return kind_; }
   std::string text() const;
+  /// The same number as an integer, if it is a real one without a fraction; else unchanged.
+  Scalar whole() const;
 
   /// Writes the number as `type`. Integers must fit exactly; floating values are rounded to the
   /// nearest, and nothing real becomes an integer, nor anything complex real.

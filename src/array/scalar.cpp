@@ -66,6 +66,14 @@ std::string Scalar::text() const {
   return detail::concat(negative_ ? "-" : "", magnitude_);
 }
 
+Scalar Scalar::whole() const {
+  if (kind_ != Kind::real || !std::isfinite(real_) || std::trunc(real_) != real_) return *this;
+  if (std::fabs(real_) >= 0x1p64) return huge_integer(real_);
+  Scalar integer(static_cast<std::uint64_t>(std::fabs(real_)));
+  integer.negative_ = real_ < 0;
+  return integer;
+}
+
 Scalar::Fit Scalar::store_integer(const DType& type, std::byte* out) const {
   if (kind_ > Kind::integer) return Fit::wrong_kind;
   const bool is_signed = type.kind() == DType::Kind::signed_integer;

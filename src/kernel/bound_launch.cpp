@@ -116,8 +116,8 @@ void BoundLaunch::hold_foreign(const Stamp& stamp) {
   std::vector<std::shared_ptr<void>> held;
   std::uint64_t bytes = 0;
   for (const ForeignArray* array : foreign_) {
-    if (array->hold == nullptr || (array->stream && &array->stream->state() == stamp.stream))
-      continue;
+    const bool on_own_stream = array->stream && &array->stream->state() == stamp.stream;
+    if (array->hold == nullptr || (on_own_stream && array->frees_on_stream)) continue;
     held.push_back(array->hold(array->context));
     bytes += array->extent.high - array->extent.low;
   }

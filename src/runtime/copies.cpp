@@ -94,6 +94,11 @@ void copy_between_devices(const Array& to, const Array& from, const std::optiona
   to.copy_from(between, writing);
 }
 
+Array shaped_like(const Buffer& buffer, const DType& dtype, const Layout& layout) {
+  check_sizes(buffer.nbytes(), layout.nbytes());
+  return {buffer, 0, dtype, Layout(layout.shape(), dtype.size())};
+}
+
 HostView bytes_view(std::span<const std::byte> bytes) {
   return {const_cast<std::byte*>(bytes.data()), DType::of<std::uint8_t>(),
           Layout({std::ssize(bytes)}, 1)};
@@ -160,7 +165,8 @@ Array Array::to(const Device& device, const std::optional<Stream>& stream) const
 
 void Array::fill(const Scalar& value, const std::optional<Stream>& stream) const {
   std::array<std::byte, 16> element{};
-  const Scalar::Fit fit = value.store(dtype_, element.data());
+  Scalar::Fit fit = value.store(dtype_, element.data());
+  if (fit == Scalar::Fit::wrong_kind) fit = value.whole().store(dtype_, element.data());
   if (fit == Scalar::Fit::stored) return fill(std::span(element).first(dtype_.size()), stream);
   const std::string start =
       concat("Cannot fill an array of ", dtype_.name(), " with ", value.text());
@@ -181,14 +187,21 @@ void Array::fill(std::span<const std::byte> element, const std::optional<Stream>
 }
 
 void Buffer::copy_from(const Buffer& source, const std::optional<Stream>& stream) const {
-  check_sizes(nbytes_, source.nbytes_);
-  Array(*this).copy_from(Array(source), stream);
+  copy_from(Array(source), stream);
+}
+
+void Buffer::copy_from(const Array& source, const std::optional<Stream>& stream) const {
+  shaped_like(*this, source.dtype(), source.layout()).copy_from(source, stream);
+}
+
+void Buffer::copy_from(HostView source, const std::optional<Stream>& stream) const {
+  source.swapped_unit = 0;
+  shaped_like(*this, source.dtype, source.layout).copy_from(source, stream);
 }
 
 void Buffer::copy_from(std::span<const std::byte> source,
                        const std::optional<Stream>& stream) const {
-  check_sizes(nbytes_, source.size());
-  Array(*this).copy_from(bytes_view(source), stream);
+  copy_from(bytes_view(source), stream);
 }
 
 void Buffer::copy_to(std::span<std::byte> target, const std::optional<Stream>& stream) const {

@@ -17,6 +17,16 @@ DeviceState& or_current(const std::optional<Device>& device) {
   return device ? device->state() : current_device().state();
 }
 
+DeviceState* home_of(const Argument& argument) {
+  const Argument::Value& value = argument.value;
+  if (const auto* array = std::get_if<const Array*>(&value))
+    return &(*array)->buffer().allocation().device;
+  if (const auto* buffer = std::get_if<const Buffer*>(&value))
+    return &(*buffer)->allocation().device;
+  const auto* foreign = std::get_if<const ForeignArray*>(&value);
+  return foreign != nullptr && (*foreign)->device ? &(*foreign)->device->state() : nullptr;
+}
+
 // What a launch's arguments say about where it runs.
 struct Hints {
   DeviceState* device = nullptr;
@@ -27,17 +37,10 @@ struct Hints {
 Hints hints_of(std::span<const Argument> arguments, const std::string& name) {
   Hints hints;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const Argument::Value& value = arguments[i].value;
-    DeviceState* device = nullptr;
-    if (const auto* array = std::get_if<const Array*>(&value)) {
-      device = &(*array)->buffer().allocation().device;
-    } else if (const auto* buffer = std::get_if<const Buffer*>(&value)) {
-      device = &(*buffer)->allocation().device;
-    } else if (const auto* held = std::get_if<const ForeignArray*>(&value)) {
-      const ForeignArray& foreign = **held;
-      if (foreign.device) device = &foreign.device->state();
-      if (hints.foreign_stream == nullptr && foreign.stream)
-        hints.foreign_stream = &*foreign.stream;
+    DeviceState* device = home_of(arguments[i]);
+    if (const auto* foreign = std::get_if<const ForeignArray*>(&arguments[i].value)) {
+      if (hints.foreign_stream == nullptr && (*foreign)->stream)
+        hints.foreign_stream = &*(*foreign)->stream;
     }
     if (device == nullptr || device == hints.device) continue;
     if (hints.device != nullptr) {
@@ -69,6 +72,13 @@ Stream stream_for(const LaunchConfig& config, const Hints& hints, const std::str
 }
 
 }  // namespace
+
+std::optional<Device> device_of(std::span<const Argument> arguments) {
+  for (const Argument& argument : arguments) {
+    if (DeviceState* device = home_of(argument)) return Device(*device);
+  }
+  return std::nullopt;
+}
 
 Module::Module(ModuleSource source) : state_(std::make_shared<ModuleState>(std::move(source))) {}
 

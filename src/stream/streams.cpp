@@ -97,11 +97,8 @@ StreamState& Streams::joining_stream() {
 
 Stream Streams::adopt(std::uint64_t handle, std::shared_ptr<void> owner) {
   const hr_native_extension& api = device_.api.native;
-  if (api.stream_identify == nullptr || api.stream_adopt == nullptr) {
-    throw UnsupportedError(concat(device_.name, " has no streams in common with other libraries. ",
-                                  "Pass a headrace.Stream."));
-  }
   if (handle == 0) return Stream(default_);
+  if (api.stream_identify == nullptr || api.stream_adopt == nullptr) return find_own(handle);
   hr_native_stream native{sizeof native};
   device_.check(call(api.stream_identify, device_.handle(), handle, &native), "adopt the stream");
   if (DeviceState* device = device_.backend.device(native.ordinal)) {
@@ -109,6 +106,20 @@ Stream Streams::adopt(std::uint64_t handle, std::shared_ptr<void> owner) {
   }
   throw ValueError(concat("The stream is of ", device_.backend.name, ":", native.ordinal,
                           ", which is not a usable device."));
+}
+
+// Where a device has no native handles, only those that Stream::ptr gave out mean anything.
+Stream Streams::find_own(std::uint64_t handle) {
+  const auto matches = [handle](const StreamState& stream) {
+    return reinterpret_cast<std::uintptr_t>(stream.handle()) == handle;
+  };
+  if (matches(default_)) return Stream(default_);
+  const std::lock_guard lock(mutex_);
+  for (Slot& each : slots_) {
+    if (matches(*each.state) && each.leases > 0) return hand_out(each, nullptr);
+  }
+  throw ValueError(concat("The handle ", handle, " is not a stream of ", device_.name,
+                          ". Pass a stream of that device."));
 }
 
 // A borrowed stream that no one holds and whose work has finished, removed from the index.

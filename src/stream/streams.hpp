@@ -56,6 +56,7 @@ class Streams {
 
   Stream adopt_here(std::uint64_t handle, const hr_native_stream& native,
                     std::shared_ptr<void> owner);
+  Stream find_own(std::uint64_t handle);
   StreamState* take_idle(const Kind& kind);
   StreamState* take_forgotten();
   // These need the mutex.

@@ -1,4 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.cpp)
 headrace_add_test(core_tests ${sources})
-target_link_libraries(core_tests PRIVATE headrace GTest::gtest_main Threads::Threads)
-add_dependencies(core_tests headrace_host)
+target_include_directories(core_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(core_tests PRIVATE headrace Threads::Threads)
+target_compile_definitions(core_tests PRIVATE
+  TEST_PLUGIN_FOLDER="${PROJECT_BINARY_DIR}/test-plugins"
+  PACKAGE_FOLDER="${Python_SITEARCH}")
+add_dependencies(core_tests headrace_host headrace_discrete)

@@ -1,0 +1,48 @@
+// Python objects as the core's plain arguments.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <optional>
+#include <string>
+
+#include "headrace/buffer.hpp"
+#include "headrace/layout.hpp"
+
+namespace headrace::python {
+
+namespace nb = nanobind;
+
+/// The C++ object inside an instance of a final bound class, or null.
+template <class T>
+T* instance(nb::handle object) {
+  static const PyObject* const type = nb::type<T>().ptr();
+  if (object.type().ptr() != type || !nb::inst_ready(object)) return nullptr;
+  return nb::inst_ptr<T>(object);
+}
+
+inline const char* type_text(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
+
+/// "<what> must be <expected>, not <the object's type>."
+[[noreturn]] void refuse_type(const char* what, const char* expected, nb::handle object);
+
+/// Invalid if the object has no such attribute; any other error is thrown.
+nb::object attribute(nb::handle object, const char* name);
+/// Throws the pending error if `result` is null.
+nb::object checked(PyObject* result);
+
+std::int64_t to_integer(nb::handle object, const char* what);
+std::uint64_t to_address(nb::handle object, const char* what);
+std::string to_text(nb::handle object, const char* what);
+std::string to_path(nb::handle object);
+/// An integer, or a sequence of them.
+Dims to_dims(nb::handle object, const char* what);
+nb::tuple to_tuple(DimsView dims);
+
+/// These three take None.
+std::optional<Device> to_device(nb::handle object);
+/// `device` is that of a handle which names none.
+std::optional<Stream> to_stream(nb::handle object, const std::optional<Device>& device = {});
+Placement to_placement(nb::handle device, nb::handle stream, nb::handle memory = nb::none());
+
+}  // namespace headrace::python

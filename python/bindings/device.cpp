@@ -1,0 +1,118 @@
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "areas.hpp"
+#include "convert.hpp"
+#include "headrace/detail/text.hpp"
+#include "headrace/plugins.hpp"
+#include "interpreter.hpp"
+
+namespace headrace::python {
+
+using namespace nb::literals;
+
+namespace {
+
+nb::object record(const char* type) { return nb::module_::import_("headrace._records").attr(type); }
+
+// A path, and a message that quotes one, need not be UTF-8.
+nb::object path_text(const std::string& text) {
+  return checked(PyUnicode_DecodeFSDefaultAndSize(text.data(), std::ssize(text)));
+}
+
+nb::object to_python(const PluginRecord& plugin) {
+  const nb::object version = plugin.abi_major != 0
+                                 ? nb::make_tuple(plugin.abi_major, plugin.abi_minor)
+                                 : nb::object(nb::none());
+  return record("PluginRecord")(path_text(plugin.name), path_text(plugin.path), version,
+                                plugin.loaded,
+                                plugin.reason.empty() ? nb::none() : path_text(plugin.reason));
+}
+
+nb::dict attributes_of(const Device& device) {
+  const DeviceAttributes given = device.attributes();
+  const auto triple = [](const auto& sizes) {
+    return nb::make_tuple(sizes[0], sizes[1], sizes[2]);
+  };
+  nb::dict attributes;
+  attributes["architecture"] = given.architecture;
+  attributes["multiprocessors"] = given.multiprocessors;
+  attributes["warp_size"] = given.warp_size;
+  attributes["max_threads_per_block"] = given.max_threads_per_block;
+  attributes["max_block_dim"] = triple(given.max_block);
+  attributes["max_grid_dim"] = triple(given.max_grid);
+  attributes["max_shared_memory_per_block"] = given.max_shared_memory_per_block;
+  return attributes;
+}
+
+}  // namespace
+
+void bind_devices(nb::module_& m) {
+  nb::class_<Device>(m, "Device", nb::is_final(),
+                     "A device, such as 'cuda:0' or 'host'. `with device:` makes it current.")
+      .def(
+          "__init__",
+          [](Device* self, nb::handle name) {
+            new (self) Device(name.is_none() ? current_device() : *to_device(name));
+          },
+          "name"_a = nb::none())
+      .def_prop_ro("name", &Device::name)
+      .def_prop_ro("backend", &Device::backend)
+      .def_prop_ro("ordinal", &Device::ordinal)
+      .def_prop_ro("capabilities",
+                   [](const Device& self) {
+                     return checked(PyFrozenSet_New(nb::cast(self.capabilities()).ptr()));
+                   })
+      .def_prop_ro("description",
+                   [](const Device& self) {
+                     const DeviceDescription d = self.description();
+                     return record("DeviceDescription")(d.name, d.vendor, d.pci_bus_id, d.numa_node,
+                                                        d.memory_bandwidth, d.gflops);
+                   })
+      .def_prop_ro("attributes", attributes_of, "The architecture, and the limits of a launch.")
+      .def_prop_ro("default_stream", &Device::default_stream)
+      .def(
+          "memory_info",
+          [](const Device& self) {
+            const MemoryInfo info = self.memory_info();
+            return nb::make_tuple(info.free, info.total);
+          },
+          "(free, total), in bytes.")
+      .def("synchronize", &Device::synchronize, "Waits for all of the device's streams.")
+      .def(
+          "use", [](const Device& self) { replace_scope(current_scope().with(self)); },
+          "Makes it current in this thread or task, until an enclosing `with` ends.")
+      .def("__enter__",
+           [](nb::pointer_and_handle<Device> self) {
+             enter_scope(current_scope().with(*self.p));
+             return self.h;
+           })
+      .def("__exit__", [](const Device&, const nb::args&) { exit_scope(); })
+      .def("__eq__", &Device::operator==, nb::is_operator())
+      .def("__hash__", [](const Device& self) { return nb::hash(nb::cast(self.name())); })
+      .def("__reduce__",
+           [](const Device& self) {
+             return nb::make_tuple(nb::type<Device>(), nb::make_tuple(self.name()));
+           })
+      .def("__str__", &Device::name)
+      .def("__repr__",
+           [](const Device& self) { return detail::concat("Device('", self.name(), "')"); });
+
+  m.def("devices", devices, "Every usable device.");
+  m.def("current_device", current_device,
+        "The device that this thread or task uses when none is named.");
+  m.def(
+      "plugins",
+      [] {
+        nb::list records;
+        for (const PluginRecord& plugin : plugins()) records.append(to_python(plugin));
+        return records;
+      },
+      "Every plug-in that was found, with the reason if it was refused or has no device.");
+  m.def(
+      "load_plugin", [](nb::handle path) { return to_python(load_plugin(to_path(path))); },
+      "path"_a, "Loads a back end from a shared object. A refusal is a PluginError.");
+}
+
+}  // namespace headrace::python

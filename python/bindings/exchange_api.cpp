@@ -1,0 +1,72 @@
+#include "exchange_api.hpp"
+
+#include <array>
+
+#include "convert.hpp"
+#include "headrace/error.hpp"
+
+namespace headrace::python {
+namespace {
+
+const ExchangeApi* look_up(nb::handle type) {
+  constexpr const char* name = "dlpack_exchange_api";
+  const nb::object capsule = attribute(type, "__dlpack_c_exchange_api__");
+  if (!capsule.is_valid() || PyCapsule_IsValid(capsule.ptr(), name) == 0) return nullptr;
+  const auto* api = static_cast<const ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), name));
+  while (api != nullptr && api->version.major != dl::version.major) api = api->previous;
+  return api != nullptr && api->tensor_from_object != nullptr ? api : nullptr;
+}
+
+bool says(nb::handle object, const char* method) {
+  const nb::object ask = attribute(object, method);
+  return ask.is_valid() && ask().is(nb::handle(Py_True));
+}
+
+}  // namespace
+
+const ExchangeApi* ExchangeApi::of(nb::handle object) {
+  // Known by version tag, which no other type ever has, and which changes when the type does.
+  struct Seen {
+    unsigned int tag;
+    const ExchangeApi* api;
+  };
+  static std::array<Seen, 16> seen{};
+  const PyTypeObject* type = Py_TYPE(object.ptr());
+  const unsigned int tag = type->tp_version_tag;
+  if (const Seen& last = seen[tag % seen.size()]; tag != 0 && last.tag == tag) return last.api;
+  const ExchangeApi* api = look_up(object.type());
+  seen[tag % seen.size()] = {tag, api};
+  return api;
+}
+
+dl::Tensor ExchangeApi::describe(nb::handle object) const {
+  dl::Tensor tensor{};
+  if (tensor_from_object(object.ptr(), &tensor) != 0) throw nb::python_error();
+  // PyTorch conjugates and negates lazily, by a flag that DLPack does not carry. The one public
+  // way to a negated view is the imaginary part of a conjugate, which has no stride of 1.
+  constexpr std::uint8_t complex_code = 5;
+  const bool dense_rows =
+      tensor.ndim > 0 && (tensor.strides == nullptr || tensor.strides[tensor.ndim - 1] == 1);
+  if (tensor.dtype.code == complex_code ? says(object, "is_conj") || says(object, "is_neg")
+                                        : !dense_rows && says(object, "is_neg")) {
+    throw ValueError(
+        "The tensor's memory does not hold its values, since it is lazily conjugated or negated. "
+        "Pass tensor.resolve_conj().resolve_neg().");
+  }
+  return tensor;
+}
+
+std::optional<Stream> ExchangeApi::current_stream(const dl::Place& place,
+                                                  const Device& device) const {
+  if (place.type == dl::cpu.type || current_work_stream == nullptr) return std::nullopt;
+  void* handle = nullptr;
+  if (current_work_stream(place.type, place.id, &handle) != 0) throw nb::python_error();
+  return Stream::from_native(reinterpret_cast<std::uintptr_t>(handle), device);
+}
+
+nb::object with_storage(nb::handle array) {
+  const nb::object storage = attribute(array, "untyped_storage");
+  return storage.is_valid() ? nb::make_tuple(array, storage()) : nb::borrow(array);
+}
+
+}  // namespace headrace::python

@@ -1,0 +1,161 @@
+#include "interpreter.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "areas.hpp"
+#include "headrace/embedding.hpp"
+#include "headrace/error.hpp"
+
+namespace headrace::python {
+namespace {
+
+unsigned long main_thread = 0;
+PyObject* scope_variable = nullptr;  // A ContextVar, which holds a capsule of a Frame.
+
+struct Frame {
+  Scope scope;
+  nb::object outer;
+};
+
+struct {
+  std::vector<Device> devices;
+  pid_t process = 0;
+} with_callbacks;
+
+bool finalizing() {
+#if PY_VERSION_HEX >= 0x030D0000
+  return Py_IsFinalizing() != 0;
+#else
+  return _Py_IsFinalizing() != 0;
+#endif
+}
+
+// PyGILState_Check says yes to every thread once the interpreter is gone.
+bool holds_gil() {
+  return PyGILState_Check() != 0 && (!finalizing() || PyGILState_GetThisThreadState() != nullptr);
+}
+
+// A thread that asks for the GIL during shutdown is ended by unwinding, which would abort the
+// process at the first destructor. Parking it is as good.
+template <class Take>
+void take_or_park(Take take) noexcept {
+  try {
+    take();
+  } catch (...) {
+    for (;;) pause();
+  }
+}
+
+void* unlock() { return holds_gil() ? PyEval_SaveThread() : nullptr; }
+
+void relock(void* token) {
+  take_or_park([token] { PyEval_RestoreThread(static_cast<PyThreadState*>(token)); });
+}
+
+void check_interrupt() {
+  if (PyThread_get_thread_ident() != main_thread) return;
+  if (const Gil gil; gil && PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
+void warn(const std::string& message) {
+  if (const Gil gil; gil && PyErr_WarnEx(PyExc_RuntimeWarning, message.c_str(), 1) != 0) {
+    throw nb::python_error();
+  }
+}
+
+nb::object current_frame() {
+  PyObject* capsule = nullptr;
+  if (PyContextVar_Get(scope_variable, Py_None, &capsule) != 0) throw nb::python_error();
+  return nb::steal(capsule);
+}
+
+const Frame* frame_in(nb::handle capsule) {
+  return capsule.is_none() ? nullptr
+                           : static_cast<Frame*>(PyCapsule_GetPointer(capsule.ptr(), nullptr));
+}
+
+const Scope* task_scope() {
+  const Frame* frame = holds_gil() ? frame_in(current_frame()) : nullptr;
+  return frame != nullptr ? &frame->scope : nullptr;
+}
+
+void set_frame(nb::handle capsule) {
+  if (!nb::steal(PyContextVar_Set(scope_variable, capsule.ptr())).is_valid())
+    throw nb::python_error();
+}
+
+void set_frame(Scope scope, nb::object outer) {
+  set_frame(nb::capsule(new Frame{std::move(scope), std::move(outer)},
+                        [](void* frame) noexcept { delete static_cast<Frame*>(frame); }));
+}
+
+nb::object outer_frame() {
+  const Frame* frame = frame_in(current_frame());
+  return frame != nullptr ? frame->outer : nb::none();
+}
+
+void finish_callbacks() {
+  if (with_callbacks.process != getpid()) return;
+  while (!with_callbacks.devices.empty()) {
+    try {
+      with_callbacks.devices.back().synchronize();
+    } catch (nb::python_error& error) {
+      if (error.matches(PyExc_KeyboardInterrupt)) throw;
+      error.discard_as_unraisable("a Headrace stream callback");
+      continue;  // Another stream may hold one too.
+    } catch (const DeviceError&) {
+      // A lost device runs no more callbacks.
+    }
+    with_callbacks.devices.pop_back();
+  }
+}
+
+}  // namespace
+
+Gil::Gil() {
+  if (holds_gil()) return;
+  held_ = taken_ = !finalizing();
+  if (taken_) take_or_park([this] { state_ = PyGILState_Ensure(); });
+}
+
+Gil::~Gil() {
+  if (taken_) PyGILState_Release(state_);
+}
+
+std::shared_ptr<PyObject> keep(nb::object object) {
+  return {object.release().ptr(), [](PyObject* kept) {
+            if (const Gil gil; gil) Py_DECREF(kept);
+          }};
+}
+
+void enter_scope(Scope scope) { set_frame(std::move(scope), current_frame()); }
+
+void exit_scope() { set_frame(outer_frame()); }
+
+void replace_scope(Scope scope) { set_frame(std::move(scope), outer_frame()); }
+
+void finish_at_exit(const Device& device) {
+  if (std::ranges::count(with_callbacks.devices, device) != 0) return;
+  with_callbacks.devices.push_back(device);
+  with_callbacks.process = getpid();
+}
+
+void bind_interpreter(nb::module_& m) {
+  // Asking the threading module would import it, and one that is not imported has started no
+  // thread.
+  const nb::object threading = nb::steal(PyImport_GetModule(nb::str("threading").ptr()));
+  main_thread = threading.is_valid()
+                    ? nb::cast<unsigned long>(threading.attr("main_thread")().attr("ident"))
+                    : PyThread_get_thread_ident();
+  scope_variable = PyContextVar_New("headrace.scope", nullptr);
+  if (scope_variable == nullptr) throw nb::python_error();
+  set_embedding({unlock, relock, check_interrupt, task_scope, warn});
+
+  m.def("_add_package_folder", [](const nb::bytes& folder) { add_package_folder(folder.c_str()); });
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(finish_callbacks));
+}
+
+}  // namespace headrace::python

@@ -1,0 +1,117 @@
+#include "launch.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "arguments.hpp"
+#include "convert.hpp"
+#include "errors.hpp"
+#include "headrace/detail/text.hpp"
+#include "headrace/error.hpp"
+#include "headrace/module.hpp"
+
+namespace headrace::python {
+
+using detail::concat;
+
+namespace {
+
+enum Name : std::size_t { grid, block, args, stream, shared_mem, cluster, cooperative, name_count };
+constexpr std::array<const char*, name_count> names{"grid",       "block",   "args",       "stream",
+                                                    "shared_mem", "cluster", "cooperative"};
+constexpr std::size_t positional_count = 3;
+constexpr const char* usage =
+    "kernel(grid, block, args, *, shared_mem=0, stream=None, cluster=None, cooperative=False)";
+
+using Given = std::array<nb::handle, name_count>;
+
+std::size_t place_of(PyObject* keyword) {
+  static const auto interned = [] {
+    std::array<PyObject*, name_count> strings{};
+    std::ranges::transform(names, strings.begin(), PyUnicode_InternFromString);
+    return strings;
+  }();
+  const auto* found = std::ranges::find(interned, keyword);
+  if (found == interned.end()) {
+    found = std::ranges::find_if(
+        interned, [keyword](PyObject* name) { return PyUnicode_Compare(name, keyword) == 0; });
+  }
+  return found - interned.begin();
+}
+
+Given read_call(PyObject* positional, PyObject* keywords) {
+  Given given;
+  const auto count = static_cast<std::size_t>(PyTuple_GET_SIZE(positional));
+  if (count > positional_count)
+    throw TypeError(concat("The kernel's own arguments go in one tuple: ", usage, "."));
+  for (std::size_t i = 0; i < count; ++i) given[i] = PyTuple_GET_ITEM(positional, i);
+  PyObject* keyword = nullptr;
+  PyObject* value = nullptr;
+  for (Py_ssize_t at = 0;
+       keywords != nullptr && PyDict_Next(keywords, &at, &keyword, &value) != 0;) {
+    const std::size_t place = place_of(keyword);
+    if (place == name_count || given[place].is_valid()) {
+      throw TypeError(
+          concat("Unexpected argument '", nb::str(keyword).c_str(), "'. The call is ", usage, "."));
+    }
+    given[place] = value;
+  }
+  for (std::size_t i = count; i < positional_count; ++i) {
+    if (!given[i].is_valid())
+      throw TypeError(concat("'", names[i], "' is missing. The call is ", usage, "."));
+  }
+  if (!given[stream].is_valid()) given[stream] = Py_None;
+  return given;
+}
+
+Dim3 to_dim3(nb::handle object, const char* what) {
+  PyObject* raw = object.ptr();
+  if (!PyTuple_Check(raw)) {
+    if (PyList_Check(raw)) return to_dim3(checked(PyList_AsTuple(raw)), what);
+    return to_integer(object, what);
+  }
+  const Py_ssize_t count = PyTuple_GET_SIZE(raw);
+  if (count < 1 || count > 3)
+    throw ValueError(concat(what, " must have 1, 2 or 3 sizes, not ", count, "."));
+  Dim3 dims;
+  for (Py_ssize_t axis = 0; axis < count; ++axis)
+    dims.sizes[axis] = to_integer(PyTuple_GET_ITEM(raw, axis), what);
+  return dims;
+}
+
+void launch(const Kernel& kernel, const Given& given) {
+  // A tuple cannot change while its items are converted, as a list could.
+  const nb::object items = PyList_Check(given[args].ptr())
+                               ? checked(PyList_AsTuple(given[args].ptr()))
+                               : nb::borrow(given[args]);
+  if (!PyTuple_Check(items.ptr()))
+    refuse_type("args", "a tuple, such as (x,) for one argument", items);
+  const Arguments arguments(
+      {&PyTuple_GET_ITEM(items.ptr(), 0), static_cast<std::size_t>(PyTuple_GET_SIZE(items.ptr()))},
+      given[stream]);
+
+  LaunchConfig config{to_dim3(given[grid], "grid"), to_dim3(given[block], "block")};
+  if (!given[stream].is_none())
+    config.stream = to_stream(given[stream], device_of(arguments.span()));
+  if (given[shared_mem].is_valid()) config.shared_mem = to_integer(given[shared_mem], "shared_mem");
+  if (given[cluster].is_valid() && !given[cluster].is_none())
+    config.cluster = to_dim3(given[cluster], "cluster");
+  if (given[cooperative].is_valid())
+    config.cooperative = static_cast<bool>(nb::bool_(given[cooperative]));
+  kernel.launch(config, arguments.span());
+}
+
+}  // namespace
+
+PyObject* call_kernel(PyObject* self, PyObject* positional, PyObject* keywords) noexcept {
+  try {
+    if (!nb::inst_ready(self)) throw TypeError("The RawKernel was never initialised.");
+    launch(*nb::inst_ptr<Kernel>(self), read_call(positional, keywords));
+    Py_RETURN_NONE;
+  } catch (...) {
+    set_python_error(std::current_exception());
+    return nullptr;
+  }
+}
+
+}  // namespace headrace::python

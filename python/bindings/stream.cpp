@@ -1,0 +1,102 @@
+#include <nanobind/stl/string.h>
+
+#include "areas.hpp"
+#include "convert.hpp"
+#include "headrace/detail/text.hpp"
+#include "headrace/dlpack.hpp"
+#include "headrace/error.hpp"
+#include "interpreter.hpp"
+
+namespace headrace::python {
+
+using namespace nb::literals;
+using detail::concat;
+
+namespace {
+
+Stream required_stream(nb::handle object, const std::optional<Device>& device, const char* what) {
+  std::optional<Stream> stream = to_stream(object, device);
+  if (!stream) refuse_type(what, "a stream", object);
+  return std::move(*stream);
+}
+
+void add_callback(const Stream& stream, nb::handle function) {
+  if (PyCallable_Check(function.ptr()) == 0) refuse_type("A callback", "callable", function);
+  stream.add_callback([kept = keep(nb::borrow(function))] {
+    if (const Gil gil; gil) nb::handle(kept.get())();
+  });
+  finish_at_exit(stream.device());
+}
+
+}  // namespace
+
+void bind_streams(nb::module_& m) {
+  nb::class_<Event>(m, "Event", nb::is_final(), nb::is_weak_referenceable(),
+                    "A point in a stream's work, from Stream.record().")
+      .def_prop_ro("device", &Event::device)
+      .def_prop_ro("done", &Event::done)
+      .def("synchronize", &Event::synchronize, "Waits for the work before the event.")
+      .def("elapsed_time", &Event::elapsed_time, "end"_a,
+           "Milliseconds from this event to `end`. Both need timing=True; waits for them.")
+      .def("__repr__",
+           [](const Event& self) { return concat("<Event on ", self.device().name(), ">"); });
+
+  nb::class_<Stream>(m, "Stream", nb::is_final(), nb::is_weak_referenceable(),
+                     "A queue of work on a device. `with stream:` makes it and its device current.")
+      .def(
+          "__init__",
+          [](Stream* self, nb::handle device, int priority, bool non_blocking) {
+            const std::optional<Device> given = to_device(device);
+            new (self) Stream(given ? *given : current_device(), {priority, non_blocking});
+          },
+          "device"_a = nb::none(), nb::kw_only(), "priority"_a = 0, "non_blocking"_a = true)
+      .def_static(
+          "from_external",
+          [](nb::handle object) { return required_stream(object, {}, "from_external's argument"); },
+          "obj"_a.none(), "Adopts another library's stream, which it keeps alive, or a raw handle.")
+      .def_prop_ro("device", &Stream::device)
+      .def_prop_ro("ptr", &Stream::ptr,
+                   "The driver's handle. No other live stream of the device has it.")
+      .def_prop_ro("done", &Stream::done)
+      .def("synchronize", &Stream::synchronize,
+           "Waits for all work so far, and raises a callback's exception.")
+      .def(
+          "wait",
+          [](const Stream& self, nb::handle other) {
+            if (const Event* event = instance<Event>(other)) return self.wait(*event);
+            self.wait(required_stream(other, self.device(), "What a stream waits for"));
+          },
+          "event_or_stream"_a.none(),
+          "Makes later work on this stream wait, without blocking the caller.")
+      .def("record", &Stream::record, "timing"_a = false, "An event for the work queued so far.")
+      .def("add_callback", add_callback, "fn"_a.none(),
+           "Calls fn() on another thread after the work so far. Later work waits for it.")
+      .def("__cuda_stream__",
+           [](const Stream& self) {
+             if (!dl::stream_handle(self))
+               throw TypeError(
+                   concat("A stream of ", self.device().name(), " is not a CUDA stream."));
+             return nb::make_tuple(0, self.ptr());
+           })
+      .def("__enter__",
+           [](nb::pointer_and_handle<Stream> self) {
+             enter_scope(current_scope().with(*self.p));
+             return self.h;
+           })
+      .def("__exit__", [](const Stream&, const nb::args&) { exit_scope(); })
+      .def("__eq__", &Stream::operator==, nb::is_operator())
+      .def("__hash__",
+           [](const Stream& self) { return reinterpret_cast<std::uintptr_t>(&self.state()); })
+      .def("__repr__", [](const Stream& self) {
+        const bool is_default = self == self.device().default_stream();
+        return concat("<Stream ", is_default ? "(default)" : concat(self.ptr()), " on ",
+                      self.device().name(), ">");
+      });
+
+  m.def(
+      "current_stream", [](nb::handle device) { return current_stream(to_device(device)); },
+      "device"_a = nb::none(),
+      "The stream of an enclosing `with`, else the device's default stream.");
+}
+
+}  // namespace headrace::python

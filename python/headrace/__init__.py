@@ -1,0 +1,96 @@
+"""Headrace gets data to a device, runs your kernels on it, and hands the results on."""
+
+import os as _os
+import sys as _sys
+
+from headrace import _core
+from headrace._core import (
+    Array,
+    Buffer,
+    CompileError,
+    Device,
+    DeviceError,
+    Error,
+    Event,
+    OutOfMemoryError,
+    PluginError,
+    RawKernel,
+    RawModule,
+    ShareError,
+    Stream,
+    UnsupportedError,
+    asarray,
+    current_device,
+    current_stream,
+    devices,
+    empty,
+    from_dlpack,
+    full,
+    load_plugin,
+    plugins,
+    strided,
+    unchecked,
+    zeros,
+)
+
+# Importing `typing` would take longer than all the rest.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from headrace import arrow as arrow
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Array",
+    "Buffer",
+    "CompileError",
+    "Device",
+    "DeviceError",
+    "Error",
+    "Event",
+    "OutOfMemoryError",
+    "PluginError",
+    "RawKernel",
+    "RawModule",
+    "ShareError",
+    "Stream",
+    "UnsupportedError",
+    "asarray",
+    "current_device",
+    "current_stream",
+    "devices",
+    "empty",
+    "from_dlpack",
+    "full",
+    "load_plugin",
+    "plugins",
+    "strided",
+    "unchecked",
+    "zeros",
+]
+
+_LAZY_MODULES = ("arrow",)
+
+
+def __getattr__(name: str) -> object:
+    if name in _LAZY_MODULES:
+        return __import__(f"{__name__}.{name}", fromlist=[name])
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*__all__, *_LAZY_MODULES, "__version__"])
+
+
+def _set_up() -> None:
+    # Pickles and messages name the public home of each class.
+    for name in __all__:
+        if isinstance(globals()[name], type):
+            globals()[name].__module__ = __name__
+    # Vendors' libraries are sought among installed packages, never beside the user's script.
+    for folder in [_os.path.dirname(_os.path.dirname(__file__)), *_sys.path]:
+        if _os.path.isabs(folder) and folder.endswith(("site-packages", "dist-packages")):
+            _core._add_package_folder(_os.fsencode(folder))
+
+
+_set_up()

@@ -1,0 +1,148 @@
+"""Runs each test on every usable device.
+
+`device` covers those that run kernels and `any_device` all of them. Beside the real ones stand two
+test plug-ins: `discrete`, which the core treats as a GPU, and `minimal`, which has only the required
+table and no addresses. HEADRACE_REQUIRE=cuda turns a missing back end from a skip into a failure.
+"""
+
+import os
+import subprocess
+import sys
+import textwrap
+import threading
+from pathlib import Path
+
+import pytest
+
+import headrace as hr
+
+ROOT = Path(__file__).parents[2]
+REQUIRED = [name.strip() for name in os.environ.get("HEADRACE_REQUIRE", "").split(",") if name]
+
+
+def plugin_folder():
+    named = os.environ.get("HEADRACE_TEST_PLUGINS")
+    return Path(named) if named else next(ROOT.glob("build/*/test-plugins"), None)
+
+
+for _plugin in sorted(plugin_folder().glob("*.so")) if plugin_folder() else []:
+    hr.load_plugin(_plugin)
+
+DEVICES = hr.devices()
+
+
+def why_missing(backend):
+    reasons = [plugin.reason for plugin in hr.plugins() if plugin.name == backend]
+    return f"no {backend} device: {reasons[0] if reasons else 'no such plug-in is installed'}"
+
+
+def pytest_configure():
+    for backend in REQUIRED:
+        if not any(device.backend == backend for device in DEVICES):
+            pytest.exit(f"HEADRACE_REQUIRE names {backend}, but there is {why_missing(backend)}", 1)
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.write_line("Devices covered: " + ", ".join(map(str, DEVICES)))
+    if not any(device.backend == "cuda" for device in DEVICES):
+        terminalreporter.write_line(f"Not covered: {why_missing('cuda')}")
+
+
+@pytest.fixture(params=[d for d in DEVICES if "kernels" in d.capabilities], ids=str)
+def device(request):
+    """Each device that runs kernels, made current."""
+    with request.param:
+        yield request.param
+
+
+@pytest.fixture(params=DEVICES, ids=str)
+def any_device(request):
+    """Each device, made current."""
+    with request.param:
+        yield request.param
+
+
+def first_of(backend):
+    for each in DEVICES:
+        if each.backend == backend:
+            return each
+    pytest.skip(why_missing(backend))
+
+
+@pytest.fixture
+def cuda():
+    with first_of("cuda") as found:
+        yield found
+
+
+@pytest.fixture
+def host():
+    with first_of("host") as found:
+        yield found
+
+
+@pytest.fixture
+def plugins_for_tests():
+    if plugin_folder() is None:
+        pytest.skip("the test plug-ins are not built: run `make test`")
+    return plugin_folder()
+
+
+class Stall:
+    """Holds a stream back until `release`, which makes a race deterministic.
+
+    It gives up after a while, so that a wait which should not have happened fails the test.
+    """
+
+    def __init__(self, stream, seconds):
+        self._released = threading.Event()
+        self.timed_out = False
+        stream.add_callback(lambda: self._hold(seconds))
+
+    def _hold(self, seconds):
+        self.timed_out = not self._released.wait(seconds)
+
+    def release(self):
+        assert not self.timed_out, "something waited for the stalled stream"
+        self._released.set()
+
+    def release_soon(self):
+        """For when the next call must wait for the stream."""
+        threading.Timer(0.05, self._released.set).start()
+
+
+@pytest.fixture
+def stall():
+    """`stall(stream)` gives a Stall. Warm kernels up first: a GPU loads them only when idle."""
+    made = []
+
+    def make(stream, seconds=10):
+        made.append((Stall(stream, seconds), stream))
+        return made[-1][0]
+
+    yield make
+    for each, stream in made:
+        each._released.set()
+        stream.synchronize()
+
+
+@pytest.fixture
+def run_python():
+    """Runs a script in a new interpreter, with extra environment variables."""
+
+    def run(script, *, check=True, cwd=None, **variables):
+        environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
+        if plugin_folder():
+            environment.setdefault("HEADRACE_PLUGIN_PATH", str(plugin_folder()))
+        result = subprocess.run(
+            [sys.executable, "-c", textwrap.dedent(script)],
+            env=environment,
+            cwd=cwd,
+            capture_output=True,
+            text=True,
+            timeout=100,
+        )
+        assert not check or result.returncode == 0, result.stdout + result.stderr
+        return result
+
+    return run

@@ -1,0 +1,130 @@
+"""Work takes effect in the order that the program issued it, on whatever streams."""
+
+import numpy as np
+import pytest
+from kernels import kernel
+from numpy.testing import assert_array_equal
+
+import headrace as hr
+
+N = 64
+
+
+@pytest.fixture
+def setting(device):
+    """Two streams, and arrays of 1, 0 and 0, with everything loaded and idle."""
+    for name in ("copy", "add"):
+        kernel(name)
+    arrays = hr.full(N, 1, "f4"), hr.zeros(N, "f4"), hr.zeros(N, "f4")
+    streams = hr.Stream(), hr.Stream()
+    device.synchronize()
+    return *streams, *arrays
+
+
+def copy(source, target, stream):
+    kernel("copy")(1, N, (source, target, target.size), stream=stream)
+
+
+COPIES = {
+    "launch": copy,
+    "copy": lambda source, target, stream: target.copy_from(source, stream=stream),
+    "strided": lambda source, target, stream: target[::-1].copy_from(source, stream=stream),
+}
+each_copy = pytest.mark.parametrize("move", COPIES.values(), ids=COPIES)
+
+
+@each_copy
+def test_a_read_follows_a_write(setting, stall, move):
+    a, b, x, y, _ = setting
+    held = stall(a)
+    x.fill(5, stream=a)
+    move(x, y, b)
+    held.release_soon()
+    assert_array_equal(y.to_numpy(stream=b), 5)
+
+
+@each_copy
+def test_a_write_follows_a_read(setting, stall, move):
+    a, b, x, y, _ = setting
+    held = stall(a)
+    move(x, y, a)
+    x[N // 2 :].fill(5, stream=b)
+    held.release_soon()
+    b.synchronize()
+    assert_array_equal(y.to_numpy(), 1)
+
+
+@each_copy
+def test_a_write_follows_a_write(setting, stall, move):
+    a, b, x, y, _ = setting
+    held = stall(a)
+    y[-1:].fill(5, stream=a)
+    move(x, y, b)
+    held.release_soon()
+    assert_array_equal(y.to_numpy(), 1)
+
+
+def test_shared_reads_and_disjoint_slices_overlap(setting, stall):
+    a, b, x, y, _ = setting
+    held = stall(a)
+    for start in range(0, N, 2):
+        copy(x, y[start : start + 1], a)
+        copy(x, y[start + 1 : start + 2], b)
+    b.synchronize()
+    held.release()
+    assert_array_equal(y.to_numpy(), 1)
+
+
+def test_dropped_memory_is_reused_only_behind_its_readers(setting, stall):
+    a, b, _, y, z = setting
+    third = hr.Stream()
+    source = hr.full(N, 3, "f4", stream=a)
+    held = stall(b)
+    copy(source, y, b)
+    copy(source, z, third)
+    del source
+    held.release_soon()
+    others = [hr.full(N, 9, "f4", stream=stream) for stream in (a, third) * 4]
+    assert_array_equal(y.to_numpy(), 3)
+    assert_array_equal(z.to_numpy(), 3)
+    assert all((each.to_numpy() == 9).all() for each in others)
+
+
+def test_dropping_things_never_waits(setting, stall):
+    a, _, x, y, _ = setting
+    stream, pinned = hr.Stream(), hr.zeros(N, "f4", memory="pinned")
+    own = hr.RawKernel("__global__ void k(const float* x, float* y) { *y = *x + 2; }", "k")
+    own(1, 1, (x, y))
+    x.device.synchronize()
+    held = stall(a)
+    stream.wait(a)
+    own(1, 1, (pinned, y), stream=stream)
+    del stream, pinned, own
+    hr.Stream().synchronize()
+    held.release()
+    assert y[0].item() == 2
+
+
+def test_a_random_program_gives_the_sequential_result(device):
+    rng = np.random.default_rng(7)
+    add, streams = kernel("add"), [hr.Stream() for _ in range(4)] + [None]
+    models = [np.zeros(256, "f4") for _ in range(3)]
+    arrays = [hr.asarray(model) for model in models]
+    for _ in range(3000):
+        i, j = rng.integers(3, size=2)
+        size = int(rng.integers(1, 64))
+        to, source = (slice(at, at + size) for at in rng.integers(256 - size, size=2))
+        stream, action = streams[rng.integers(5)], rng.integers(10)
+        if action < 4:
+            add(1, 64, (arrays[i][to], 1, size), stream=stream)
+            models[i][to] += 1
+        elif action < 8:
+            arrays[i][to].copy_from(arrays[j][source], stream=stream)
+            models[i][to] = models[j][source].copy()
+        elif action == 8:
+            arrays[i] = arrays[i].copy(stream=stream)
+        else:
+            arrays[i][to].fill(size, stream=stream)
+            models[i][to] = size
+    for array, model in zip(arrays, models, strict=True):
+        assert_array_equal(array.to_numpy(), model)
