@@ -13,7 +13,9 @@ SETUP = """
 
 @pytest.fixture
 def run(device, run_python):
-    return lambda script: run_python(SETUP + script, HEADRACE_DEVICE=device)
+    return lambda script, **variables: run_python(
+        SETUP + script, HEADRACE_DEVICE=device, **variables
+    )
 
 
 def test_exit_with_work_in_flight_is_quiet(run):
@@ -30,23 +32,29 @@ def test_exit_with_work_in_flight_is_quiet(run):
         add(1, 1, (x,))
     """)
     assert result.stdout == "ran\n"
-    assert "Error" not in result.stderr
+    assert result.stderr == ""
 
 
 def test_exit_leaks_nothing(run):
-    result = run("""
+    result = run(
+        """
     stream.add_callback(lambda held=x: None)
     view, wrapped = hr.from_dlpack(np.ones(3)), hr.unchecked(x)
     stream.__enter__()
     add(1, 1, (x,))
-    """)
+    """,
+        PYTHONDEVMODE=1,
+    )
     assert result.stderr == ""
 
 
 def test_an_exception_that_no_one_saw_is_shown_at_exit(run):
-    result = run("""
+    result = run(
+        """
     stream.add_callback(lambda: 1 / 0)
-    """)
+    """,
+        PYTHONDEVMODE=1,
+    )
     assert "ZeroDivisionError" in result.stderr
     assert "leaked" not in result.stderr
 
