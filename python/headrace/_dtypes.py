@@ -20,14 +20,15 @@ def _is_extension(name: str) -> bool:
 
 def from_name(name: str, size: int) -> np.dtype[Any]:
     """The dtype that `describe` gave this name."""
+    spelling: Any = ast.literal_eval(name) if name[0] in "[{" else name
     if _is_extension(name):
         try:
-            return np.dtype(getattr(importlib.import_module("ml_dtypes"), name))
+            spelling = getattr(importlib.import_module("ml_dtypes"), name)
         except (ImportError, AttributeError):
             # NumPy alone has no such type, so a record of its raw bits stands in.
-            return np.dtype([(name, f"u{size}")])
-    spelling: Any = ast.literal_eval(name) if name[0] in "[{" else name
-    return np.dtype(spelling)
+            spelling = [(name, f"u{size}")]
+    dtype: np.dtype[Any] = np.dtype(spelling)
+    return dtype
 
 
 def _parse(spelling: Any) -> np.dtype[Any]:
@@ -77,7 +78,7 @@ def describe(spelling: Any) -> Description:
 
 def of_interface(interface: dict[str, Any], array: object) -> np.dtype[Any]:
     """The dtype of an array whose `__cuda_array_interface__` calls its elements void."""
-    void = np.dtype(interface["typestr"])
+    void: np.dtype[Any] = np.dtype(interface["typestr"])
     own = getattr(array, "dtype", None)
     if isinstance(own, np.dtype) and own.itemsize == void.itemsize:
         return own

@@ -1,8 +1,8 @@
 """Runs each test on every usable device.
 
 `device` covers those that run kernels and `any_device` all of them. Beside the real ones stand two
-test plug-ins: `discrete`, which the core treats as a GPU, and `minimal`, which has only the required
-table and no addresses. HEADRACE_REQUIRE=cuda turns a missing back end from a skip into a failure.
+test plug-ins: `discrete`, which the core treats as a GPU, and `minimal`, which has only the
+required table and no addresses. HEADRACE_REQUIRE=cuda makes a missing back end a failure.
 """
 
 import os

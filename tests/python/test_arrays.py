@@ -12,7 +12,28 @@ import headrace as hr
 
 RECORD = np.dtype([("id", "i2"), ("position", "f8", (3,)), ("tag", "S3")], align=True)
 DTYPES = [
-    *"? i1 u1 i2 u2 i4 u4 i8 u8 f2 f4 f8 c8 c16 g S5 U3 V7 M8[ns] m8[s]".split(),
+    *[
+        "?",
+        "i1",
+        "u1",
+        "i2",
+        "u2",
+        "i4",
+        "u4",
+        "i8",
+        "u8",
+        "f2",
+        "f4",
+        "f8",
+        "c8",
+        "c16",
+        "g",
+        "S5",
+        "U3",
+        "V7",
+        "M8[ns]",
+        "m8[s]",
+    ],
     RECORD,
 ]
 seeded = settings(
