@@ -3,6 +3,7 @@
 
 #include "headrace/argument.hpp"
 #include "headrace/array.hpp"
+#include "headrace/arrow.hpp"
 #include "headrace/buffer.hpp"
 #include "headrace/device.hpp"
 #include "headrace/dlpack.hpp"

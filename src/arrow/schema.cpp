@@ -1,0 +1,100 @@
+#include "arrow/schema.hpp"
+
+#include <cstring>
+
+#include "arrow/family.hpp"
+#include "arrow/malformed.hpp"
+
+namespace headrace::detail {
+namespace {
+
+using arrow::Field;
+using arrow::FieldPtr;
+
+// Metadata is a count, then each key and value behind its size; the numbers are unaligned int32.
+void decode_metadata(const char* at, Field& field) {
+  const auto number = [&] {
+    std::int32_t value = 0;
+    std::memcpy(&value, at, sizeof value);
+    at += sizeof value;
+    if (value < 0) malformed(field, "its metadata has a size of ", value);
+    return static_cast<std::size_t>(value);
+  };
+  const auto text = [&] {
+    const std::size_t size = number();
+    return std::string(std::exchange(at, at + size), size);
+  };
+  for (std::size_t left = number(); left > 0; --left) {
+    std::string key = text();
+    field.metadata.emplace_back(std::move(key), text());
+  }
+}
+
+std::string encode_metadata(const Field& field) {
+  std::string bytes;
+  const auto number = [&bytes](std::size_t size) {
+    const auto value = static_cast<std::int32_t>(size);
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  };
+  number(field.metadata.size());
+  for (const auto& [key, value] : field.metadata) {
+    number(key.size());
+    bytes += key;
+    number(value.size());
+    bytes += value;
+  }
+  return bytes;
+}
+
+FieldPtr import_at_depth(const ArrowSchema* schema, int depth) {
+  if (schema == nullptr || schema->release == nullptr) already_released("ArrowSchema");
+  auto field = std::make_shared<Field>();
+  if (schema->name != nullptr) field->name = schema->name;
+  if (depth > max_nesting) malformed(*field, "its type is nested over ", max_nesting, " deep");
+  if (schema->format == nullptr || *schema->format == '\0') malformed(*field, "it has no format");
+  if (schema->n_children < 0 || (schema->n_children > 0 && schema->children == nullptr))
+    malformed(*field, "its schema counts ", schema->n_children, " children and lists none");
+  field->format = schema->format;
+  field->flags = schema->flags;
+  if (schema->metadata != nullptr) decode_metadata(schema->metadata, *field);
+  for (std::int64_t i = 0; i < schema->n_children; ++i)
+    field->children.push_back(import_at_depth(schema->children[i], depth + 1));
+  if (schema->dictionary != nullptr)
+    field->dictionary = import_at_depth(schema->dictionary, depth + 1);
+  return field;
+}
+
+struct ExportedSchema {
+  FieldPtr field;
+  std::string metadata;
+  Family<ArrowSchema> family;
+};
+
+}  // namespace
+
+FieldPtr import_field(const ArrowSchema& schema) { return import_at_depth(&schema, 0); }
+
+arrow::Owned<ArrowSchema> export_field(const FieldPtr& field) {
+  auto kept = std::make_unique<ExportedSchema>(ExportedSchema{field, encode_metadata(*field)});
+  for (const FieldPtr& child : field->children)
+    kept->family.children.push_back(export_field(child));
+  if (field->dictionary != nullptr) kept->family.dictionary = export_field(field->dictionary);
+
+  ArrowSchema schema{.format = field->format.c_str(),
+                     .name = field->name.c_str(),
+                     .metadata = field->metadata.empty() ? nullptr : kept->metadata.data(),
+                     .flags = field->flags,
+                     .release = release_private<ExportedSchema>};
+  kept->family.attach_to(schema);
+  schema.private_data = kept.release();
+  return arrow::Owned(&schema);
+}
+
+}  // namespace headrace::detail
+
+std::vector<std::string> headrace::arrow::Field::child_names() const {
+  std::vector<std::string> names;
+  names.reserve(children.size());
+  for (const FieldPtr& child : children) names.push_back(child->name);
+  return names;
+}

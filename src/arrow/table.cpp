@@ -1,0 +1,59 @@
+// Finding columns and counting rows.
+#include <algorithm>
+
+#include "headrace/arrow.hpp"
+#include "headrace/detail/text.hpp"
+
+namespace headrace::arrow {
+
+using detail::concat;
+
+namespace {
+
+[[noreturn]] void refuse_name(std::vector<std::string> names, std::string_view name) {
+  const auto count = std::ranges::count(names, name);
+  if (count > 1) {
+    throw ValueError(concat(count, " columns are named '", name,
+                            "'. Rename them, or take one from a batch by its index."));
+  }
+  for (std::string& known : names) known = concat("'", known, "'");
+  throw MissingColumnError(concat(
+      "There is no column '", name, "'. ",
+      names.empty() ? "There are no columns" : "The columns are " + detail::join(names), "."));
+}
+
+}  // namespace
+
+std::vector<std::size_t> find_columns(const std::vector<std::string>& names,
+                                      const std::vector<std::string>& wanted) {
+  std::vector<std::size_t> positions;
+  positions.reserve(wanted.size());
+  for (const std::string& name : wanted) {
+    if (std::ranges::count(names, name) != 1) refuse_name(names, name);
+    positions.push_back(std::ranges::find(names, name) - names.begin());
+  }
+  return positions;
+}
+
+const Column& Batch::operator[](std::string_view name) const {
+  const auto is_named = [name](const Column& column) { return column.field()->name == name; };
+  if (std::ranges::count_if(columns(), is_named) != 1) refuse_name(column_names(), name);
+  return *std::ranges::find_if(columns(), is_named);
+}
+
+const Column& Batch::operator[](std::int64_t index) const {
+  const std::int64_t count = std::ssize(columns());
+  if (index < -count || index >= count) {
+    throw IndexError(concat("There is no column ", index, " in a batch of ", count,
+                            " columns: ", detail::join(column_names()), "."));
+  }
+  return columns()[index < 0 ? index + count : index];
+}
+
+std::int64_t Table::num_rows() const {
+  std::int64_t rows = 0;
+  for (const Batch& batch : batches_) rows += batch.num_rows();
+  return rows;
+}
+
+}  // namespace headrace::arrow
