@@ -15,4 +15,5 @@ NB_MODULE(_core, m) {
   bind_creation(m);
   bind_pointer_wrappers(m);
   bind_kernels(m);
+  bind_arrow(m);
 }

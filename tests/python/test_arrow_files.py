@@ -1,0 +1,144 @@
+"""hr.arrow.read."""
+
+import struct
+from pathlib import Path
+
+import pytest
+
+import headrace as hr
+
+pa = pytest.importorskip("pyarrow")
+parquet = pytest.importorskip("pyarrow.parquet")
+feather = pytest.importorskip("pyarrow.feather")
+
+PUBLIC = Path(__file__).resolve().parents[3] / "shared/data"
+TABLE = pa.table(
+    {
+        "n": [1, None, 3, 4, 5],
+        "word": ["alpha", "beta", None, "", "gamma"],
+        "coded": pa.array(["x", "y", "x", None, "y"]).dictionary_encode(),
+    }
+)
+
+
+def write_ipc(new, table, path, **options):
+    with new(path, table.schema, options=pa.ipc.IpcWriteOptions(**options)) as writer:
+        writer.write_table(table, max_chunksize=2)
+
+
+WRITERS = {
+    "file": lambda table, path: write_ipc(pa.ipc.new_file, table, path),
+    "stream": lambda table, path: write_ipc(pa.ipc.new_stream, table, path),
+    "compressed": lambda table, path: write_ipc(pa.ipc.new_file, table, path, compression="zstd"),
+    "feather 1": lambda table, path: feather.write_feather(table, path, version=1),
+    "parquet": lambda table, path: parquet.write_table(table, path, row_group_size=2),
+}
+pytestmark = pytest.mark.filterwarnings("ignore:.*[Ff]eather")
+
+
+@pytest.fixture(params=WRITERS)
+def saved(request, tmp_path):
+    path = tmp_path / "misnamed.csv"
+    WRITERS[request.param](TABLE, str(path))
+    return path
+
+
+def test_each_format_is_told_by_its_content(any_device, saved):
+    table = hr.arrow.read(saved)
+    assert table.device == any_device
+    assert table.to_pyarrow().schema == TABLE.schema
+    assert table.to_pyarrow().to_pydict() == TABLE.to_pydict()
+
+
+def test_columns_are_chosen_in_the_order_given(host, saved):
+    table = hr.arrow.read(str(saved), columns=iter(["coded", "n"])).to_pyarrow()
+    assert table.column_names == ["coded", "n"]
+    assert table.to_pydict() == TABLE.select(["coded", "n"]).to_pydict()
+    assert hr.arrow.read(saved, columns=[]).num_rows == 5
+    with pytest.raises(KeyError, match=r"no column 'N'. The columns are 'n', 'word', 'coded'"):
+        hr.arrow.read(saved, columns=["N"])
+
+
+def test_a_file_that_is_cut_short_is_refused(host, saved):
+    saved.write_bytes(saved.read_bytes()[:-21])
+    with pytest.raises(ValueError, match=r"misnamed\.csv.*cut short"):
+        hr.arrow.read(saved)
+
+
+@pytest.mark.parametrize("offsets", [(0, 5, 2**30), (0, 2**30, 9), (0, -4, 9)])
+def test_offsets_outside_their_buffer_are_refused(host, tmp_path, offsets):
+    path = tmp_path / "words.arrow"
+    WRITERS["file"](TABLE, str(path))
+    good = struct.pack("3i", 0, 5, 9)
+    assert path.read_bytes().count(good) == 1
+    path.write_bytes(path.read_bytes().replace(good, struct.pack("3i", *offsets)))
+    with pytest.raises(ValueError, match=r"words\.arrow.*[Oo]ffset"):
+        hr.arrow.read(path)
+
+
+def test_other_files_are_refused(host, tmp_path):
+    path = tmp_path / "table.parquet"
+    with pytest.raises(FileNotFoundError):
+        hr.arrow.read(path)
+    for content, problem in [("", "is empty"), ("a,b\n1,2\n", "starts with b'a,b")]:
+        path.write_text(content)
+        with pytest.raises(ValueError, match=f"{problem}.*Feather or Parquet.*to_device"):
+            hr.arrow.read(path)
+
+
+def test_views_are_cast_and_nested_columns_can_be_left_out(host, tmp_path):
+    words = ["short", None, "a string too long to lie in its view"]
+    source = pa.table({"word": pa.array(words, pa.string_view()), "nested": [[1], [], None]})
+    WRITERS["file"](source, str(tmp_path / "file"))
+    with pytest.raises(hr.UnsupportedError, match=r"column 'nested'.*columns="):
+        hr.arrow.read(tmp_path / "file")
+    table = hr.arrow.read(tmp_path / "file", columns=["word"])
+    assert table.to_pyarrow() == pa.table({"word": pa.array(words, pa.large_string())})
+
+
+def test_delta_dictionaries(any_device, tmp_path):
+    chunks = [pa.DictionaryArray.from_arrays([0, n - 1], list("abc")[:n]) for n in (2, 3)]
+    source = pa.table({"word": pa.chunked_array(chunks)})
+    write_ipc(pa.ipc.new_stream, source, str(tmp_path / "file"), emit_dictionary_deltas=True)
+    assert hr.arrow.read(tmp_path / "file").to_pyarrow()["word"].to_pylist() == list("abac")
+
+
+def public(pattern):
+    paths = sorted(PUBLIC.glob(pattern))
+    if not paths:
+        pytest.skip(f"the public test files are not in {PUBLIC}")
+    return paths
+
+
+def is_supported(kind):
+    if pa.types.is_dictionary(kind):
+        return is_supported(kind.value_type)
+    kind = getattr(kind, "storage_type", kind)
+    return not (kind.num_fields or pa.types.is_nested(kind) or str(kind).endswith("_view"))
+
+
+@pytest.mark.parametrize("suffix", ["arrow_file", "stream"])
+def test_the_arrow_projects_integration_files(any_device, suffix):
+    """Apache Arrow's own files, from apache/arrow-testing."""
+    open_reader = pa.ipc.open_file if suffix == "arrow_file" else pa.ipc.open_stream
+    for path in public(f"arrow-gold/*/*.{suffix}"):
+        whole = open_reader(path).read_all()
+        kept = whole.select([i for i, kind in enumerate(whole.schema.types) if is_supported(kind)])
+        if kept.num_columns == whole.num_columns:
+            assert hr.arrow.read(path).to_pyarrow().equals(whole, check_metadata=True), path
+        elif "binary_view" in path.name:
+            assert hr.arrow.read(path).to_pyarrow().to_pydict() == whole.to_pydict()
+        else:
+            with pytest.raises(hr.UnsupportedError, match="columns="):
+                hr.arrow.read(path)
+        for start in (1, 7, 9) if kept.num_columns else ():
+            part = kept.slice(start)
+            assert hr.arrow.to_device(part).to_pyarrow().equals(part), (path, start)
+
+
+def test_the_faa_wildlife_strikes(any_device):
+    csv = pytest.importorskip("pyarrow.csv")
+    source = csv.read_csv(public("birdstrikes.csv")[0])
+    table = hr.arrow.to_device(source)
+    assert table.num_rows == 10_000
+    assert table.to_pyarrow() == source
