@@ -42,7 +42,8 @@ Struct* from_capsule(nb::handle capsule) {
 template <class Struct>
 nb::capsule to_capsule(Owned<Struct> exported) {
   static_assert(std::is_standard_layout_v<Owned<Struct>>, "Its address must be the struct's.");
-  return {new Owned<Struct>(std::move(exported)), capsule_name(exported.get()),
+  const char* name = capsule_name(exported.get());
+  return {new Owned<Struct>(std::move(exported)), name,
           [](void* owned) noexcept { delete static_cast<Owned<Struct>*>(owned); }};
 }
 
