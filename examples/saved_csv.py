@@ -63,8 +63,19 @@ def read_csv(path: Path, key: str, value: str, decimal: str | None = None) -> pa
     if is_total(last_row, values):
         print(f"note: line {cells[-1][0]} totals the others, and is left out.", file=sys.stderr)
         del keys[-1], values[-1]
+    note_similar_keys(keys)
     columns = [pa.array(keys, pa.large_string()), pa.array(values, pa.float64())]
     return pa.table(columns, [header[key_at], header[value_at]])
+
+
+def note_similar_keys(keys: list[str | None]) -> None:
+    """Keys that look like one key typed twice may yet be two codes, so they are not merged."""
+    seen: dict[str, str] = {}
+    for key in dict.fromkeys(filter(None, keys)):
+        first = seen.setdefault(unicodedata.normalize("NFKC", key).casefold().rstrip("."), key)
+        if first != key:
+            print(f"note: {first!r} and {key!r} count as different keys.", file=sys.stderr)
+            return
 
 
 def is_total(last_row: list[str], values: list[float | None]) -> bool:

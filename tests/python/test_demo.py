@@ -194,6 +194,11 @@ def test_a_key_that_is_only_named_total_is_kept(read):
     assert read("city,price\na,1\nTotal,5\n") == [["a", "Total"], [1, 5]]
 
 
+def test_keys_that_differ_in_case_stay_apart_with_a_note(read, capsys):
+    assert read("city,price\nOslo,1\nOSLO,2\n")[0] == ["Oslo", "OSLO"]
+    assert "'Oslo' and 'OSLO' count as different keys" in capsys.readouterr().err
+
+
 def test_thousands_are_read_where_the_decimal_mark_is_certain(read):
     assert read('city,price\nNA,"1,234"\n007,-0.5e1\n') == [["NA", "007"], [1234, -5]]
     assert read("city;price\na;1.234\nb;1 000,5\n")[1] == [1234, 1000.5]
