@@ -77,7 +77,7 @@ class Device {
 
   /// Where new buffers of this kind come from.
   std::shared_ptr<MemoryResource> memory_resource(MemoryKind kind = MemoryKind::device) const;
-  /// Replaces the resource for the kind of memory that `resource` serves. Older buffers stay valid.
+  /// For buffers that ask for device memory; it may serve another kind. Older buffers stay valid.
   void set_memory_resource(std::shared_ptr<MemoryResource> resource) const;
   /// The figures of the current resource.
   MemoryStats memory_stats(MemoryKind kind = MemoryKind::device) const;

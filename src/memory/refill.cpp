@@ -260,7 +260,8 @@ class Refill {
   }
 
   [[noreturn]] void refuse() const {
-    refuse_memory(supply_.device, supply_.kind, bytes_, pool_.stats(), supply_.cap, reason_);
+    refuse_memory(supply_.device, supply_.kind, bytes_, pool_.stats(), supply_.cap, reason_,
+                  reason_.empty() ? Obstacle::cap : Obstacle::memory);
   }
 
   PoolState& pool_;

@@ -18,17 +18,19 @@ std::string free_memory_text(DeviceState& device) {
 }
 
 const char* advice(const DeviceState& device, MemoryKind kind, std::uint64_t bytes,
-                   const MemoryStats& stats, std::optional<std::uint64_t> cap, bool by_cap) {
+                   const MemoryStats& stats, std::optional<std::uint64_t> cap, Obstacle obstacle) {
   if (bytes > capacity(device, kind)) {
     return "That is more than the whole device: check the size, or work in pieces.";
   }
   if (cap && bytes > *cap) return "That is more than the cap: raise it, or work in pieces.";
-  if (stats.reserved_bytes >= stats.live_bytes + bytes) {
+  if (stats.reserved_bytes >= stats.live_bytes + bytes && stats.largest_free_block < bytes &&
+      (!cap || stats.live_bytes + bytes <= *cap)) {
     return "Live blocks split the free memory into smaller pieces: drop some, or allocate the "
            "long-lived ones first.";
   }
-  return by_cap ? "Drop buffers that are no longer needed, or raise the cap."
-                : "Drop buffers that are no longer needed, or empty other libraries' caches.";
+  return obstacle == Obstacle::cap
+             ? "Drop buffers that are no longer needed, or raise the cap."
+             : "Drop buffers that are no longer needed, or empty other libraries' caches.";
 }
 
 }  // namespace
@@ -62,7 +64,7 @@ MemoryResource& require_upstream(const std::shared_ptr<MemoryResource>& upstream
 
 void refuse_memory(DeviceState& device, MemoryKind kind, std::uint64_t bytes,
                    const MemoryStats& stats, std::optional<std::uint64_t> cap,
-                   const std::string& reason) {
+                   const std::string& reason, Obstacle obstacle) {
   throw OutOfMemoryError(
       concat(device.name, " is out of memory: requested ", size_text(bytes),
              bytes < 1024 ? "" : concat(" (", bytes, " bytes)"), " of ", name_of(kind),
@@ -70,7 +72,7 @@ void refuse_memory(DeviceState& device, MemoryKind kind, std::uint64_t bytes,
              stats.live_count == 1 ? " block, " : " blocks, ", size_text(stats.reserved_bytes),
              " reserved, a largest free block of ", size_text(stats.largest_free_block), " and ",
              cap ? "a cap of " + size_text(*cap) : "no cap", ". ", free_memory_text(device), " ",
-             advice(device, kind, bytes, stats, cap, cap && reason.empty()),
+             advice(device, kind, bytes, stats, cap, obstacle),
              reason.empty() ? "" : "\nCause: " + reason));
 }
 

@@ -21,9 +21,11 @@ void require_request(const DeviceState& device, std::uint64_t bytes, const Strea
 /// The upstream itself; a ValueError if it is null.
 MemoryResource& require_upstream(const std::shared_ptr<MemoryResource>& upstream);
 
+enum class Obstacle : bool { memory, cap };
+
 /// Throws the OutOfMemoryError for a request. `reason` is what a lower layer said, if anything.
 [[noreturn]] void refuse_memory(DeviceState& device, MemoryKind kind, std::uint64_t bytes,
                                 const MemoryStats& stats, std::optional<std::uint64_t> cap,
-                                const std::string& reason);
+                                const std::string& reason, Obstacle obstacle = Obstacle::memory);
 
 }  // namespace headrace::detail

@@ -6,6 +6,7 @@
 #include "headrace/error.hpp"
 #include "headrace/scope.hpp"
 #include "order/export.hpp"
+#include "runtime/resources.hpp"
 #include "stream/afterwards.hpp"
 
 namespace headrace {
@@ -20,7 +21,7 @@ std::shared_ptr<Allocation> allocate(std::size_t nbytes, const Placement& where)
   Stream stream = choose_stream(where.device, where.stream);
   DeviceState& device = stream.state().device;
   Afterwards::of(device).collect_and_bound();
-  return std::make_shared<Allocation>(Device(device).memory_resource(where.memory), nbytes,
+  return std::make_shared<Allocation>(Resources::of(device).for_new_blocks(where.memory), nbytes,
                                       std::move(stream));
 }
 

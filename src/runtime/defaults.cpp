@@ -1,11 +1,9 @@
 // The members of Device that hand out its defaults.
-#include <array>
-
 #include "headrace/detail/text.hpp"
 #include "headrace/error.hpp"
-#include "headrace/mr/direct.hpp"
-#include "headrace/mr/pool.hpp"
-#include "memory/pool_state.hpp"
+#include "headrace/memory.hpp"
+#include "runtime/resources.hpp"
+#include "stream/afterwards.hpp"
 #include "stream/streams.hpp"
 
 namespace headrace {
@@ -14,16 +12,9 @@ using namespace detail;
 
 namespace {
 
-struct Resources {
-  explicit Resources(DeviceState&) {}
-  SpinLock lock;
-  std::array<std::shared_ptr<MemoryResource>, 3> by_kind;
-};
-
-// Managed pages remember where they were last used, which a pool would pass to their next user.
-std::shared_ptr<MemoryResource> make_default(const Device& device, MemoryKind kind) {
-  if (kind == MemoryKind::managed) return std::make_shared<mr::DirectMemoryResource>(device, kind);
-  return std::make_shared<mr::PoolMemoryResource>(device, kind);
+const MemoryResource& require_resource(const std::shared_ptr<MemoryResource>& resource) {
+  if (resource == nullptr) throw ValueError("The memory resource is null. Pass one.");
+  return *resource;
 }
 
 }  // namespace
@@ -31,23 +22,33 @@ std::shared_ptr<MemoryResource> make_default(const Device& device, MemoryKind ki
 Stream Device::default_stream() const { return Stream(Streams::of(*state_).default_stream()); }
 
 std::shared_ptr<MemoryResource> Device::memory_resource(MemoryKind kind) const {
-  auto& resources = per_device<Resources>(*state_);
-  const std::lock_guard lock(resources.lock);
-  auto& resource = resources.by_kind.at(static_cast<std::size_t>(kind));
-  if (resource == nullptr) resource = make_default(*this, kind);
-  return resource;
+  return Resources::of(*state_).current(kind);
 }
 
 void Device::set_memory_resource(std::shared_ptr<MemoryResource> resource) const {
-  auto& resources = per_device<Resources>(*state_);
-  const std::lock_guard lock(resources.lock);
-  resources.by_kind.at(static_cast<std::size_t>(resource->kind())).swap(resource);
+  if (const Device& theirs = require_resource(resource).device(); theirs != *this) {
+    throw ValueError(concat("The memory resource is of ", theirs.name(), ", so it cannot serve ",
+                            name(), ". Make one for ", name(), "."));
+  }
+  Resources::of(*state_).replace(MemoryKind::device, std::move(resource));
+}
+
+void set_resource_for_kind(std::shared_ptr<MemoryResource> resource) {
+  const MemoryResource& given = require_resource(resource);
+  Resources::of(given.device().state()).replace(given.kind(), std::move(resource));
+}
+
+bool is_current(const MemoryResource& resource) {
+  return Resources::of(resource.device().state()).existing(MemoryKind::device).get() == &resource;
 }
 
 MemoryStats Device::memory_stats(MemoryKind kind) const {
-  return memory_resource(kind)->stats().value();
+  Afterwards::of(*state_).collect();
+  if (const std::optional<MemoryStats> stats = memory_resource(kind)->stats()) return *stats;
+  throw UnsupportedError(concat("The memory resource of ", name(),
+                                " keeps no figures. Wrap it in a StatisticsResourceAdaptor."));
 }
 
-void Device::trim() const { trim_pools(*state_); }
+void Device::trim() const { Resources::of(*state_).trim(); }
 
 }  // namespace headrace

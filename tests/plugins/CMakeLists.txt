@@ -10,3 +10,11 @@ add_custom_command(OUTPUT ${inner} DEPENDS headrace_host
   COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:headrace_host> ${inner})
 add_custom_target(headrace_discrete_inner DEPENDS ${inner})
 add_dependencies(headrace_discrete headrace_discrete_inner headrace_minimal)
+
+# In a folder apart, since only the tests of lending can speak its stream handles.
+headrace_add_plugin(headrace_borrowing FOLDER lending-plugin SOURCES borrowing.cpp)
+set(inner ${PROJECT_BINARY_DIR}/lending-plugin/libheadrace_borrowing.so.inner)
+add_custom_command(OUTPUT ${inner} DEPENDS headrace_host
+  COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:headrace_host> ${inner})
+add_custom_target(headrace_borrowing_inner DEPENDS ${inner})
+add_dependencies(headrace_borrowing headrace_borrowing_inner)

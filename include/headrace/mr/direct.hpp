@@ -15,7 +15,7 @@ class DirectMemoryResource : public MemoryResource {
   std::optional<MemoryStats> stats() const override { return counter_.stats(); }
   void trim() override;
 
- private:
+ protected:
   AllocationCounter counter_;
 };
 

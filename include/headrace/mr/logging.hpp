@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+#include <string_view>
+
+#include "headrace/mr/adaptor.hpp"
+
+namespace headrace::mr {
+
+/// The first line of a log, which also names its format: any change to the rows changes this line.
+inline constexpr std::string_view log_header = "Thread,Time,Action,Pointer,Size,Stream";
+
+/// Writes a line of CSV for each request and each free. Lines are not buffered, so a log survives
+/// the crash that it is meant to explain.
+class LoggingResourceAdaptor final : public ResourceAdaptor {
+ public:
+  /// Replaces the file. If `path` is empty, HEADRACE_LOG_FILE names it, or else RMM_LOG_FILE.
+  LoggingResourceAdaptor(const std::shared_ptr<MemoryResource>& upstream, const std::string& path);
+  ~LoggingResourceAdaptor() override;
+
+  Block allocate(std::size_t bytes, const Stream& stream) override;
+  void deallocate(const Block& block, const Stream& stream) noexcept override;
+
+  /// Absolute.
+  const std::string& path() const { return path_; }
+  /// Throws if a line could not be written. Allocation goes on regardless.
+  void flush() const;
+
+ private:
+  void log(const char* action, std::uint64_t pointer, std::uint64_t size,
+           const Stream& stream) noexcept;
+  void write(std::string_view line) noexcept;
+
+  const std::string path_;
+  const int file_;
+  std::atomic<int> error_{0};
+};
+
+/// The absolute path that a LoggingResourceAdaptor would write to.
+std::string resolve_log_path(const std::string& path);
+
+}  // namespace headrace::mr
