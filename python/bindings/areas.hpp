@@ -13,6 +13,7 @@ void bind_errors(nb::module_& m);
 void bind_interpreter(nb::module_& m);
 void bind_devices(nb::module_& m);
 void bind_streams(nb::module_& m);
+void bind_memory(nb::module_& m);
 void bind_buffer(nb::module_& m);
 void bind_array(nb::module_& m);
 void bind_creation(nb::module_& m);

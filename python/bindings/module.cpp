@@ -10,6 +10,7 @@ NB_MODULE(_core, m) {
   bind_interpreter(m);
   bind_devices(m);
   bind_streams(m);
+  bind_memory(m);
   bind_buffer(m);
   bind_array(m);
   bind_creation(m);

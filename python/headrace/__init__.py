@@ -28,6 +28,8 @@ from headrace._core import (
     full,
     load_plugin,
     plugins,
+    reinitialize,
+    statistics,
     strided,
     unchecked,
     zeros,
@@ -37,6 +39,8 @@ from headrace._core import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from headrace import arrow as arrow
+    from headrace import integrations as integrations
+    from headrace import mr as mr
 
 __version__ = "0.1.0"
 
@@ -64,12 +68,14 @@ __all__ = [
     "full",
     "load_plugin",
     "plugins",
+    "reinitialize",
+    "statistics",
     "strided",
     "unchecked",
     "zeros",
 ]
 
-_LAZY_MODULES = ("arrow",)
+_LAZY_MODULES = ("arrow", "integrations", "mr")
 
 
 def __getattr__(name: str) -> object:

@@ -27,3 +27,17 @@ class PluginRecord:
     loaded: bool
     reason: str | None
     """Why it was refused or, if it is loaded, why it has no device."""
+
+
+@dataclass(frozen=True)
+class MemoryStats:
+    """The figures of a memory resource."""
+
+    live_bytes: int
+    """As requested, without padding."""
+    peak_bytes: int
+    """Of live_bytes; for a pool that several streams use, an upper bound."""
+    reserved_bytes: int
+    """Held from the driver or the upstream resource."""
+    live_count: int
+    largest_free_block: int
