@@ -44,10 +44,9 @@ ForeignAllocator& lender(int ordinal) {
                                   ". See headrace.devices() for those that it can use."));
 }
 
-std::uint64_t lend(int ordinal, std::size_t bytes, std::uint64_t stream, bool ordered) {
+std::uint64_t lend(int ordinal, std::size_t bytes, std::uint64_t stream, Order order) {
   ForeignAllocator& from = lender(ordinal);
-  return from.allocate(bytes, Stream::from_native(stream, from.device()),
-                       ordered ? Order::stream : Order::none);
+  return from.allocate(bytes, Stream::from_native(stream, from.device()), order);
 }
 
 void take_back(int ordinal, std::uint64_t address, std::uint64_t stream) {
@@ -81,16 +80,16 @@ std::type_info* out_of_memory_type = nullptr;
 
 std::uint64_t allocate(std::size_t bytes, int ordinal, std::uint64_t stream) {
   try {
-    return lend(ordinal, bytes, stream, true);
+    return lend(ordinal, bytes, stream, Order::stream);
   } catch (const OutOfMemoryError& error) {
     throw_out_of_memory(std::string("CUDA out of memory. ") + error.what());
   }
 }
 
-// A MemPool's segments serve any stream and graph. Null makes PyTorch empty its cache and retry.
+// For a MemPool. Null makes PyTorch empty its cache and try again.
 std::uint64_t allocate_segment(std::size_t bytes, int ordinal, std::uint64_t stream) {
   try {
-    return lend(ordinal, bytes, stream, false);
+    return lend(ordinal, bytes, stream, Order::segment);
   } catch (const OutOfMemoryError&) {
     return 0;
   }
@@ -148,7 +147,9 @@ nb::dict functions(std::uintptr_t error_constructor, std::uintptr_t error_type) 
 
 void bind_memory_hooks(nb::module_& m) {
   m.def("_serve", serve);
-  m.def("_lend", lend);
+  m.def("_lend", [](int ordinal, std::size_t bytes, std::uint64_t stream, bool ordered) {
+    return lend(ordinal, bytes, stream, ordered ? Order::stream : Order::none);
+  });
   m.def("_take_back", take_back);
   m.def("_note_use", note_use);
   m.def("_release_unannounced_graphs", [] {

@@ -39,9 +39,10 @@ std::uint64_t ForeignAllocator::allocate(std::size_t bytes, const Stream& stream
   DeviceState& device = device_.state();
   require_request(device, bytes, stream);
   GraphMemory& graphs = GraphMemory::of(device);
-  const bool for_graph = captured(stream);
+  const bool in_capture = captured(stream);
+  const bool for_graph = in_capture && order != Order::segment;
   // The bound may wait for the whole device, which would end a capture on any stream.
-  if (!graphs.capturing() && !for_graph) Afterwards::of(device).collect_and_bound();
+  if (!graphs.capturing() && !in_capture) Afterwards::of(device).collect_and_bound();
 
   Loan loan{resource_, {}, bytes, order};
   const bool reusable = for_graph && order == Order::stream && resource_ == nullptr;
@@ -57,7 +58,7 @@ std::uint64_t ForeignAllocator::allocate(std::size_t bytes, const Stream& stream
         throw UnsupportedError(device.name + " has no addresses to lend. Use a Buffer.");
       }
       // A graph runs on some other stream, so the block's earlier life must end first.
-      if (!loan.block.idle && (for_graph || order == Order::none)) {
+      if (!loan.block.idle && (for_graph || order != Order::stream)) {
         stream.state().synchronize(stream.state().submitted(), Interruptible::no);
       }
     } catch (...) {
@@ -113,6 +114,7 @@ void ForeignAllocator::deallocate(std::uint64_t address, const Stream& stream,
   DeviceState& device = device_.state();
   if (!in_callback()) require_request(device, 1, stream);
   Loan loan = take(address, bytes);
+  if (loan.order == Order::segment) return free_behind_device(std::move(loan.resource), loan.block);
   std::erase(loan.recorded, stream);
   try {
     GraphMemory& graphs = GraphMemory::of(device);

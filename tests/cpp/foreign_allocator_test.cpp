@@ -172,6 +172,14 @@ TEST_F(Lending, AnUnannouncedGraphKeepsItsMemoryUntilAllAreReleased) {
   EXPECT_EQ(live(), 0U);
 }
 
+TEST_F(Lending, ASegmentThatWasLentDuringACaptureComesBackWhenItsCacheSaysSo) {
+  a.capture(true);
+  const std::uint64_t segment = lender.allocate(MiB, a.stream, Order::segment);
+  a.capture(false);
+  lender.deallocate(segment, a.stream);
+  EXPECT_EQ(live(), 0U);
+}
+
 TEST_F(Lending, AGraphGetsOnlyIdleMemory) {
   const std::uint64_t address = lender.allocate(8 * MiB, a.stream);
   a.start_work();

@@ -5,6 +5,7 @@ import itertools
 import random
 import re
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -135,6 +136,24 @@ def test_a_dropped_block_is_overwritten_only_behind_its_reader(device, stall, ca
     held.release()
     assert (target.to_numpy() == 3).all()
     assert (newer.to_numpy() == 9).all()
+
+
+@pytest.mark.parametrize("backing", ["virtual", "slab"])
+@pytest.mark.parametrize("cap", [None, "24MiB"])
+def test_lagging_streams_never_see_a_block_s_next_contents(device, backing, cap):
+    rng, streams, rounds = random.Random(4), [hr.Stream() for _ in range(4)], 250
+    seen = hr.zeros((rounds, 2), "int32")
+    hr.reinitialize(maximum_pool_size=cap, devices=device, backing=backing)
+    for step in range(rounds):
+        writer, reader = rng.choice(streams), rng.choice(streams)
+        array = hr.empty(1 + rng.randrange(1 << rng.randrange(8, 23)), "int32", stream=writer)
+        array.fill(step, stream=writer)
+        if step % 8 == 0:
+            reader.add_callback(lambda: time.sleep(0.002))
+        seen[step, :1].copy_from(array[:1], stream=reader)
+        seen[step, 1:].copy_from(array[-1:], stream=reader)
+        del array
+    assert seen.to_numpy().tolist() == [[step, step] for step in range(rounds)]
 
 
 def test_memory_stays_bounded_while_the_device_is_stalled(device, stall):

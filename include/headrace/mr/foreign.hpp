@@ -25,9 +25,10 @@ class ForeignAllocator {
   explicit ForeignAllocator(std::shared_ptr<MemoryResource> resource);
 
   /// Which streams the borrower may use.
-  enum class Order : bool {
+  enum class Order : std::uint8_t {
     stream,  ///< The one that it names, and those that it records.
-    none     ///< Any: the memory is idle when lent, and is used again only after a wait for all.
+    none,    ///< Any: the memory is idle when lent, and is used again only after a wait for all.
+    segment  ///< Likewise, for a borrower with a cache, which itself keeps what its graphs use.
   };
 
   /// 0 for 0 bytes.
