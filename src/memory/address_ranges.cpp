@@ -48,7 +48,8 @@ std::uint64_t AddressRanges::gap_beside(const FreeEdge& edge) const {
   const auto& gaps = range->second.gaps;
   auto gap = gaps.lower_bound(edge.position.offset);
   if (edge.at_end) return gap != gaps.end() && gap->first == edge.position.offset ? gap->second : 0;
-  if (gap-- == gaps.begin()) return 0;
+  if (gap == gaps.begin()) return 0;
+  --gap;
   return gap->first + gap->second == edge.position.offset ? gap->second : 0;
 }
 
