@@ -1,6 +1,7 @@
-// The driver's own launch and copy, from C++. Each function returns seconds for one call.
+// The driver's own launches and copies, from C++. Each function returns seconds for one call.
 #include "driver.hpp"
 
+#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -36,20 +37,75 @@ CUfunction load_saxpy() {
   return function;
 }
 
+void saxpy(CUstream stream, CUdeviceptr x, CUdeviceptr y, int n) {
+  static const CUfunction function = load_saxpy();
+  float a = 2;
+  void* arguments[] = {&a, &x, &y, &n};
+  DRIVER(cuLaunchKernel, function, (n + 255) / 256, 1, 1, 256, 1, 1, 0, stream, arguments, nullptr);
+}
+
+template <class Work>
+double each_of(int calls, CUstream stream, Work work) {
+  const double total = bench::seconds([&] {
+    for (int i = 0; i < calls; ++i) work();
+  });
+  DRIVER(cuStreamSynchronize, stream);
+  return total / calls;
+}
+
+struct Pipeline {
+  Pipeline() {
+    for (CUstream& stream : streams) DRIVER(cuStreamCreate, &stream, CU_STREAM_NON_BLOCKING);
+    DRIVER(cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
+  }
+  void order(CUstream first, CUstream second) const {
+    DRIVER(cuEventRecord, event, first);
+    DRIVER(cuStreamWaitEvent, second, event, 0);
+  }
+  std::array<CUstream, 4> streams{};
+  CUevent event = nullptr;
+};
+
 }  // namespace
 
 extern "C" double launch(CUstream stream, CUdeviceptr x, CUdeviceptr y, int n, int calls) {
   bench::use_first_gpu();
-  static const CUfunction saxpy = load_saxpy();
-  float a = 2;
-  void* arguments[] = {&a, &x, &y, &n};
-  const double total = bench::seconds([&] {
-    for (int i = 0; i < calls; ++i) {
-      DRIVER(cuLaunchKernel, saxpy, 1, 1, 1, n, 1, 1, 0, stream, arguments, nullptr);
+  return each_of(calls, stream, [&] { saxpy(stream, x, y, n); });
+}
+
+/// Every call must give the same arguments.
+extern "C" double graph_launch(CUstream stream, CUdeviceptr x, CUdeviceptr y, int n, int nodes,
+                               int calls) {
+  bench::use_first_gpu();
+  static CUgraphExec executable = nullptr;
+  if (executable == nullptr) {
+    CUgraph graph = nullptr;
+    saxpy(stream, x, y, n);
+    DRIVER(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_RELAXED);
+    for (int i = 0; i < nodes; ++i) saxpy(stream, x, y, n);
+    DRIVER(cuStreamEndCapture, stream, &graph);
+    DRIVER(cuGraphInstantiateWithFlags, &executable, graph, 0);
+  }
+  return each_of(calls, stream, [&] { DRIVER(cuGraphLaunch, executable, stream); });
+}
+
+extern "C" double pipeline(CUdeviceptr source, CUdeviceptr x, CUdeviceptr y, CUdeviceptr result,
+                           int slices, int count) {
+  bench::use_first_gpu();
+  static const Pipeline line;
+  const std::size_t bytes = count * sizeof(float);
+  return bench::seconds([&] {
+    for (int i = 0; i < slices; ++i) {
+      const std::size_t at = i * bytes;
+      CUstream compute = line.streams[1 + i % 2];
+      DRIVER(cuMemcpyAsync, x + at, source + at, bytes, line.streams[0]);
+      line.order(line.streams[0], compute);
+      saxpy(compute, x + at, y + at, count);
+      line.order(compute, line.streams[3]);
+      DRIVER(cuMemcpyAsync, result + at, y + at, bytes, line.streams[3]);
     }
+    DRIVER(cuStreamSynchronize, line.streams[3]);
   });
-  DRIVER(cuStreamSynchronize, stream);
-  return total / calls;
 }
 
 /// Every call must give the same size.

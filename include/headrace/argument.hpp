@@ -22,8 +22,8 @@ struct ForeignArray {
   std::optional<Stream> stream = {};
   /// Its library reuses the memory only behind that stream's work.
   bool frees_on_stream = false;
-  /// Returns what keeps the memory alive. Called only if the above is not enough.
-  std::shared_ptr<void> (*hold)(void* context) = nullptr;
+  /// Returns what keeps the memory alive. Called only if the above is not enough, or for a graph.
+  std::shared_ptr<ForeignOwner> (*hold)(void* context, const Device& device) = nullptr;
   void* context = nullptr;
 };
 

@@ -12,6 +12,7 @@ namespace headrace {
 
 class MemoryResource;
 class Stream;
+class StreamPool;
 namespace detail {
 class DeviceState;
 }
@@ -74,6 +75,8 @@ class Device {
   /// Waits for all streams, those of other libraries too.
   void synchronize() const;
   Stream default_stream() const;
+  /// The one pool that all libraries in the process share.
+  std::shared_ptr<StreamPool> stream_pool() const;
 
   /// Where new buffers of this kind come from.
   std::shared_ptr<MemoryResource> memory_resource(MemoryKind kind = MemoryKind::device) const;

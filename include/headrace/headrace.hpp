@@ -8,6 +8,7 @@
 #include "headrace/device.hpp"
 #include "headrace/dlpack.hpp"
 #include "headrace/error.hpp"
+#include "headrace/graph.hpp"
 #include "headrace/memory.hpp"
 #include "headrace/memory_resource.hpp"
 #include "headrace/module.hpp"
@@ -24,3 +25,4 @@
 #include "headrace/plugins.hpp"
 #include "headrace/scope.hpp"
 #include "headrace/stream.hpp"
+#include "headrace/stream_pool.hpp"

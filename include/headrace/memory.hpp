@@ -31,6 +31,8 @@ struct MemoryConfig {
   /// Of the first device; each other's name goes before the extension, as in "log.host-0.csv".
   std::string log_file_name = {};
   std::optional<mr::Backing> backing = {};
+  /// See set_stream_pool_size. If left out, the stream pools stay as they are.
+  std::optional<std::int64_t> stream_pool_size = {};
 };
 
 /// Gives devices new resources. Older buffers stay valid, and a failure replaces nothing.

@@ -48,6 +48,7 @@ typedef struct hr_stream hr_stream;
 typedef struct hr_event hr_event;
 typedef struct hr_module hr_module;
 typedef struct hr_kernel hr_kernel;
+typedef struct hr_graph hr_graph;
 
 /* The core's services. The core owns the table, which lasts as long as the process. */
 typedef struct hr_core {
@@ -82,7 +83,10 @@ enum {
   HR_DEVICE_COOPERATIVE_LAUNCH = 1 << 5,
   HR_DEVICE_CLUSTER_LAUNCH = 1 << 6,
   /* Freeing, unmapping and unloading never wait for unrelated work on the device. */
-  HR_DEVICE_PROMPT_FREE = 1 << 7
+  HR_DEVICE_PROMPT_FREE = 1 << 7,
+  /* Among the back end's devices that have this flag, a stream of one may wait for the events of
+   * another, and copy to and from its memory. */
+  HR_DEVICE_PEER = 1 << 8
 };
 
 /* The core owns it and zeroes it. Text ends with a NUL; empty text and 0 mean "unknown". */
@@ -301,6 +305,9 @@ typedef struct hr_native_extension {
   hr_status (*address_identify)(uint64_t address, hr_native_address* found);
   /* The device that some library has made current on this thread, or -1. Cannot fail. */
   int32_t (*current_device)(void);
+  /* For a stream that is being captured: calls `release` once that graph, and all that was made
+   * from it, is gone and has finished running. `release` calls nothing of the plug-in's. */
+  hr_status (*stream_tie)(hr_stream* stream, hr_callback release, void* context);
 } hr_native_extension;
 
 enum { HR_PASS_VALUE = 0, HR_PASS_POINTER = 1, HR_PASS_REFERENCE = 2 };
@@ -433,6 +440,25 @@ typedef struct hr_kernel_extension {
   /* Required. */
   hr_status (*launch)(hr_stream* stream, hr_kernel* kernel, const hr_launch* launch);
 } hr_kernel_extension;
+
+/* Without it the core replays a graph's commands. One thread at a time uses a graph or a recording.
+ */
+#define HR_GRAPH_EXTENSION "graphs"
+typedef struct hr_graph_extension {
+  size_t struct_size;
+  /* Required. Makes a stream that takes only copy, fill, strided copy and launch, on this thread,
+   * and keeps them in order in place of running them. If one fails, the core replays instead. */
+  hr_status (*begin)(hr_device* device, hr_stream** recording);
+  /* Required. Frees the recording, even if it fails. With NULL for `graph`, it only does that. */
+  hr_status (*end)(hr_stream* recording, hr_graph** graph);
+  /* Required. */
+  hr_status (*launch)(hr_stream* stream, hr_graph* graph);
+  /* Required. Does not wait. The graph may still be queued, and its modules may be gone. */
+  hr_status (*destroy)(hr_graph* graph);
+  /* Changes the arguments, grid, block and shared memory of the graph's launch at `position`, which
+   * counts launches only. The kernel is the same. What is already queued is not affected. */
+  hr_status (*patch)(hr_graph* graph, size_t position, hr_kernel* kernel, const hr_launch* launch);
+} hr_graph_extension;
 
 #ifdef __cplusplus
 }

@@ -16,6 +16,7 @@ class Scope {
   Scope with(const Stream& stream) const;
 
   const std::optional<Device>& device() const { return device_; }
+  const std::vector<Stream>& streams() const { return streams_; }
   /// Null if no stream of that device was made current.
   const Stream* stream(const Device& device) const;
 

@@ -60,8 +60,10 @@ class Stream {
   bool done() const;
   /// Waits for all work so far, then throws the first exception that a callback threw, if any.
   void synchronize() const;
+  /// The second half of synchronize, for a caller that has waited in its own way.
+  void rethrow_callback_error() const;
 
-  /// Later work on this stream waits on the device, or on the host if the devices differ.
+  /// Later work on this stream waits. So does the caller, for a device that this one cannot reach.
   void wait(const Event& event) const;
   void wait(const Stream& stream) const;
   Event record(bool timing = false) const;

@@ -17,6 +17,7 @@ headrace_add_plugin(headrace_cuda SOURCES
   driver.cpp
   errors.cpp
   event.cpp
+  graph.cpp
   kernel.cpp
   memory.cpp
   native.cpp

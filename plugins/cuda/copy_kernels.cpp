@@ -7,6 +7,8 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/errors.hpp"
+#include "cuda/graph.hpp"
+#include "cuda/stream.hpp"
 
 namespace headrace::plugin::cuda {
 namespace {
@@ -65,16 +67,16 @@ void CopyKernels::load() {
   }
 }
 
-void CopyKernels::fill(CUstream stream, FillJob job) const {
+void CopyKernels::fill(const hr_stream& stream, FillJob job) const {
   launch(fill_, stream, job.count, &job, "fill memory with a wide pattern");
 }
 
-void CopyKernels::copy(CUstream stream, StridedJob& job, uint32_t element_size) const {
+void CopyKernels::copy(const hr_stream& stream, StridedJob& job, uint32_t element_size) const {
   launch(copies_.at(std::countr_zero(element_size)), stream, job.count, &job,
          "copy a strided array");
 }
 
-void CopyKernels::launch(CUfunction function, CUstream stream, uint64_t count, void* job,
+void CopyKernels::launch(CUfunction function, const hr_stream& stream, uint64_t count, void* job,
                          const char* action) const {
   if (loaded_ != CUDA_SUCCESS) {
     fail(loaded_, action,
@@ -82,7 +84,13 @@ void CopyKernels::launch(CUfunction function, CUstream stream, uint64_t count, v
          "unset and that libnvidia-ptxjitcompiler is installed.");
   }
   const uint64_t blocks = std::min((count + block_size - 1) / block_size, most_blocks);
-  check(driver.cuLaunchKernel(function, blocks, 1, 1, block_size, 1, 1, 0, stream, &job, nullptr),
+  if (stream.recording) {
+    stream.recording->add_kernel(
+        {function, static_cast<unsigned>(blocks), 1, 1, block_size, 1, 1, 0, &job});
+    return;
+  }
+  check(driver.cuLaunchKernel(function, blocks, 1, 1, block_size, 1, 1, 0, stream.handle, &job,
+                              nullptr),
         action);
 }
 

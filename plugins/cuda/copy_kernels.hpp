@@ -42,11 +42,11 @@ class CopyKernels {
   // cannot compile PTX can still do everything else, so a failure is kept until a kernel is needed.
   void load();
 
-  void fill(CUstream stream, FillJob job) const;
-  void copy(CUstream stream, StridedJob& job, uint32_t element_size) const;
+  void fill(const hr_stream& stream, FillJob job) const;
+  void copy(const hr_stream& stream, StridedJob& job, uint32_t element_size) const;
 
  private:
-  void launch(CUfunction function, CUstream stream, uint64_t count, void* job,
+  void launch(CUfunction function, const hr_stream& stream, uint64_t count, void* job,
               const char* action) const;
 
   CUresult loaded_ = CUDA_ERROR_NOT_INITIALIZED;

@@ -67,6 +67,7 @@ void start_driver() {
 #define HEADRACE_BIND(name, suffix) bind(library, #name suffix, driver.name);
   HEADRACE_CUDA_FUNCTIONS(HEADRACE_BIND)
 #undef HEADRACE_BIND
+  bind(library, "cuStreamGetCaptureInfo_v2", driver.cuStreamGetCaptureInfo_v2);
   driver.cuFuncLoad = reinterpret_cast<decltype(driver.cuFuncLoad)>(dlsym(library, "cuFuncLoad"));
 
   const CUresult result = driver.cuInit(0);

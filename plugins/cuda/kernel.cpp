@@ -6,12 +6,14 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 
 #include "common/demangle.hpp"
 #include "common/elf_file.hpp"
 #include "common/failure.hpp"
 #include "cuda/context.hpp"
+#include "cuda/graph.hpp"
 
 struct hr_kernel {
   CUfunction function;
@@ -141,24 +143,30 @@ uint64_t volume(const uint32_t (&size)[3]) { return uint64_t{size[0]} * size[1] 
   fail(result, "launch " + kernel.name, detail);
 }
 
-[[gnu::noinline]] CUresult launch_with_attributes(CUstream stream, const hr_kernel& kernel,
-                                                  const hr_launch& launch) {
-  CUlaunchAttribute attributes[2] = {};
-  unsigned count = 0;
-  if (launch.flags & HR_LAUNCH_COOPERATIVE) {
-    attributes[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
-    attributes[count++].value.cooperative = 1;
-  }
-  if (launch.cluster[0] != 0) {
-    attributes[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
-    attributes[count++].value.clusterDim = {launch.cluster[0], launch.cluster[1],
-                                            launch.cluster[2]};
-  }
-  if (volume(launch.cluster) > portable_cluster_size) {
+// A launch's cluster and whether it is cooperative, as the driver takes them.
+struct Attributes {
+  Attributes(const hr_kernel& kernel, const hr_launch& launch) {
+    if (launch.flags & HR_LAUNCH_COOPERATIVE) {
+      list[count].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+      list[count++].value.cooperative = 1;
+    }
+    if (launch.cluster[0] != 0) {
+      list[count].id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
+      list[count++].value.clusterDim = {launch.cluster[0], launch.cluster[1], launch.cluster[2]};
+    }
+    if (volume(launch.cluster) <= portable_cluster_size) return;
     const CUresult allowed = driver.cuFuncSetAttribute(
         kernel.function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
-    if (allowed != CUDA_SUCCESS) return allowed;
+    if (allowed != CUDA_SUCCESS) fail_launch(allowed, kernel, launch);
   }
+
+  CUlaunchAttribute list[2] = {};
+  unsigned count = 0;
+};
+
+[[gnu::noinline]] CUresult launch_with_attributes(CUstream stream, const hr_kernel& kernel,
+                                                  const hr_launch& launch) {
+  Attributes attributes(kernel, launch);
   const CUlaunchConfig config{.gridDimX = launch.grid[0],
                               .gridDimY = launch.grid[1],
                               .gridDimZ = launch.grid[2],
@@ -167,18 +175,30 @@ uint64_t volume(const uint32_t (&size)[3]) { return uint64_t{size[0]} * size[1] 
                               .blockDimZ = launch.block[2],
                               .sharedMemBytes = static_cast<unsigned>(launch.shared_memory),
                               .hStream = stream,
-                              .attrs = attributes,
-                              .numAttrs = count};
+                              .attrs = attributes.list,
+                              .numAttrs = attributes.count};
   return driver.cuLaunchKernelEx(&config, kernel.function, const_cast<void**>(launch.values),
                                  nullptr);
+}
+
+[[gnu::noinline]] void record(hr_graph& graph, hr_kernel& kernel, const hr_launch& launch) {
+  const Attributes attributes(kernel, launch);
+  CUgraphNode node = graph.launches.emplace_back(graph.add_kernel(kernel_node(kernel, launch)));
+  for (const CUlaunchAttribute& each : std::span(attributes.list, attributes.count)) {
+    check(driver.cuGraphKernelNodeSetAttribute(node, each.id, &each.value), "add to a graph");
+  }
+}
+
+void allow_shared_memory(hr_kernel& kernel, uint64_t bytes) {
+  if (bytes > kernel.dynamic_shared_limit.load(std::memory_order_acquire))
+    raise_shared_limit(kernel, bytes);
 }
 
 // The hot path: no lock, no allocation, and one driver call besides the launch.
 void launch(hr_stream* stream, hr_kernel* kernel, const hr_launch* launch) {
   const ContextScope scope(*stream->device);
-  if (launch->shared_memory > kernel->dynamic_shared_limit.load(std::memory_order_acquire)) {
-    raise_shared_limit(*kernel, launch->shared_memory);
-  }
+  if (stream->recording) return record(*stream->recording, *kernel, *launch);
+  allow_shared_memory(*kernel, launch->shared_memory);
   const CUresult result =
       (launch->flags | launch->cluster[0]) != 0
           ? launch_with_attributes(stream->handle, *kernel, *launch)
@@ -190,6 +210,19 @@ void launch(hr_stream* stream, hr_kernel* kernel, const hr_launch* launch) {
 }
 
 }  // namespace
+
+CUDA_KERNEL_NODE_PARAMS kernel_node(hr_kernel& kernel, const hr_launch& launch) {
+  allow_shared_memory(kernel, launch.shared_memory);
+  return {.func = kernel.function,
+          .gridDimX = launch.grid[0],
+          .gridDimY = launch.grid[1],
+          .gridDimZ = launch.grid[2],
+          .blockDimX = launch.block[0],
+          .blockDimY = launch.block[1],
+          .blockDimZ = launch.block[2],
+          .sharedMemBytes = static_cast<unsigned>(launch.shared_memory),
+          .kernelParams = const_cast<void**>(launch.values)};
+}
 
 constinit const hr_kernel_extension kernel_extension{
     .struct_size = sizeof(hr_kernel_extension),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
+#include <memory>
 #include <mutex>
 #include <unordered_map>
 
@@ -85,6 +86,38 @@ void stream_is_capturing(hr_stream* stream, int32_t* capturing) {
   *capturing = is_capturing(stream->handle);
 }
 
+void stream_tie(hr_stream* stream, hr_callback release, void* context) {
+  constexpr const char* action = "tie memory to a graph";
+  struct Release {
+    hr_callback function;
+    void* context;
+  };
+  const RelaxedScope scope(*stream->device);
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  CUgraph graph = nullptr;
+  check(
+      driver.cuStreamGetCaptureInfo_v2(stream->handle, &status, nullptr, &graph, nullptr, nullptr),
+      action);
+  if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE) {
+    throw Failure(HR_FAILED, "the stream's capture has failed. End it, and capture again.");
+  }
+  // It has no function until the graph holds it, since a call that fails must release nothing.
+  auto* pending = new Release{};
+  const CUhostFn destroy = [](void* data) {
+    const std::unique_ptr<Release> done(static_cast<Release*>(data));
+    if (done->function) done->function(done->context, HR_OK);
+  };
+  CUuserObject object = nullptr;
+  CUresult result =
+      driver.cuUserObjectCreate(&object, pending, destroy, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+  if (result != CUDA_SUCCESS) delete pending;
+  check(result, action);
+  result = driver.cuGraphRetainUserObject(graph, object, 1, 0);
+  if (result == CUDA_SUCCESS) *pending = {release, context};
+  driver.cuUserObjectRelease(object, 1);
+  check(result, action);
+}
+
 void address_identify(uint64_t address, hr_native_address* found) {
   const std::optional<hr_native_address> known = find_address(address);
   if (!known) {
@@ -123,6 +156,7 @@ constinit const hr_native_extension native_extension{
     .stream_is_capturing = guarded<stream_is_capturing>,
     .address_identify = guarded<address_identify>,
     .current_device = current_device,
+    .stream_tie = guarded<stream_tie>,
 };
 
 }  // namespace headrace::plugin::cuda

@@ -9,6 +9,7 @@
 #include "cuda/description.hpp"
 #include "cuda/device.hpp"
 #include "cuda/event.hpp"
+#include "cuda/graph.hpp"
 #include "cuda/kernel.hpp"
 #include "cuda/memory.hpp"
 #include "cuda/native.hpp"
@@ -28,6 +29,7 @@ const void* extension(const char* text) {
   if (name == HR_NATIVE_EXTENSION) return &native_extension;
   if (name == HR_COMPILER_EXTENSION) return &compiler_extension;
   if (name == HR_KERNEL_EXTENSION) return &kernel_extension;
+  if (name == HR_GRAPH_EXTENSION) return &graph_extension;
   return nullptr;
 }
 

@@ -7,6 +7,7 @@ struct hr_stream {
   hr_device* device;
   CUstream handle;  // Null for the legacy default stream.
   bool owned;
+  hr_graph* recording;  // If set, work becomes its nodes, and there is no handle.
 };
 
 namespace headrace::plugin::cuda {

@@ -33,7 +33,7 @@ void strided_copy(hr_stream* stream, const hr_strided_copy* copy) {
     return std::abs(a.to_stride) < std::abs(b.to_stride);
   });
   const ContextScope scope(*stream->device);
-  stream->device->copy_kernels.copy(stream->handle, job, copy->element_size);
+  stream->device->copy_kernels.copy(*stream, job, copy->element_size);
 }
 
 }  // namespace

@@ -14,6 +14,8 @@ void bind_interpreter(nb::module_& m);
 void bind_devices(nb::module_& m);
 void bind_streams(nb::module_& m);
 void bind_memory(nb::module_& m);
+void bind_stream_pool(nb::module_& m);
+void bind_graphs(nb::module_& m, nb::class_<Stream>& stream_type);
 void bind_buffer(nb::module_& m);
 void bind_array(nb::module_& m);
 void bind_creation(nb::module_& m);

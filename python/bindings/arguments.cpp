@@ -3,7 +3,6 @@
 #include "areas.hpp"
 #include "convert.hpp"
 #include "cuda_interface.hpp"
-#include "interpreter.hpp"
 
 namespace headrace::python {
 
@@ -32,10 +31,6 @@ Wrapped wrap(nb::handle object, Checks checks) {
   if (const Wrapped* already = instance<Wrapped>(object))
     return {already->inner, std::max(checks, already->checks)};
   return {nb::borrow(object), checks};
-}
-
-std::shared_ptr<void> hold_storage(void* object) {
-  return keep(with_storage(static_cast<PyObject*>(object)));
 }
 
 // Finding the device takes a search, and a process seldom has tensors in more than one place.
@@ -86,7 +81,7 @@ Argument::Value Arguments::convert_tensor(nb::handle object, const ExchangeApi& 
                      ? last_tensor_->stream
                      : api.current_stream(tensor.device, *array.device);
   array.frees_on_stream = true;
-  array.hold = hold_storage;
+  array.hold = tensor_owner;
   array.context = object.ptr();
   last_api_ = &api;
   last_place_ = tensor.device;
@@ -103,7 +98,7 @@ Argument::Value Arguments::convert_array(nb::handle object) {
       array.stream = found->stream.value_or(array.device->default_stream());
       array.frees_on_stream = found->stream.has_value();
     }
-    array.hold = hold_storage;
+    array.hold = interface_owner;
     array.context = object.ptr();
     return &array;
   }

@@ -24,7 +24,11 @@ nb::object native_handle(nb::handle stream) {
   for (const char* name : {"cuda_stream", "ptr"}) {
     if (nb::object handle = attribute(stream, name)) return handle;
   }
-  return {};
+  // Numba's: a ctypes pointer, which is None for 0, or a driver object that int() takes.
+  const nb::object handle = attribute(stream, "handle");
+  if (!handle.is_valid() || !attribute(stream, "synchronize").is_valid()) return {};
+  const nb::object value = nb::getattr(handle, "value", handle);
+  return value.is_none() ? nb::int_(0) : nb::int_(value);
 }
 
 }  // namespace
@@ -117,6 +121,12 @@ std::optional<Stream> to_stream(nb::handle object, const std::optional<Device>& 
     refuse_type("stream", "a Stream, another library's stream or its handle", object);
   return Stream::from_native(to_address(handle, "A stream's handle"), device,
                              keep(nb::borrow(object)));
+}
+
+Stream required_stream(nb::handle object, const std::optional<Device>& device, const char* what) {
+  std::optional<Stream> stream = to_stream(object, device);
+  if (!stream) refuse_type(what, "a stream", object);
+  return std::move(*stream);
 }
 
 Placement to_placement(nb::handle device, nb::handle stream, nb::handle memory) {

@@ -39,10 +39,11 @@ std::string to_path(nb::handle object);
 Dims to_dims(nb::handle object, const char* what);
 nb::tuple to_tuple(DimsView dims);
 
-/// These three take None.
+/// None gives an empty result, except where a stream is required.
 std::optional<Device> to_device(nb::handle object);
 /// `device` is that of a handle which names none.
 std::optional<Stream> to_stream(nb::handle object, const std::optional<Device>& device = {});
+Stream required_stream(nb::handle object, const std::optional<Device>& device, const char* what);
 Placement to_placement(nb::handle device, nb::handle stream, nb::handle memory = nb::none());
 
 }  // namespace headrace::python

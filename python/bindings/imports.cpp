@@ -31,6 +31,12 @@ class PythonOwner final : public ForeignOwner {
   Ask ask_;
 };
 
+PythonOwner::Ask ask_table(const ExchangeApi& api, const AddressHome& home) {
+  return [&api, home](nb::handle) {
+    return api.current_stream(dl::place_of(home.device, home.memory), home.device);
+  };
+}
+
 // A DLPack tensor, however it was had.
 struct Described {
   dl::Tensor tensor;
@@ -114,10 +120,7 @@ std::optional<Described> describe_by_table(nb::handle object) {
   if (api == nullptr) return std::nullopt;
   Described found{api->describe(object), false, with_storage(object)};
   if (const dl::Place place = found.tensor.device; place.type != dl::cpu.type) {
-    const Device device = dl::home_of(place).device;
-    found.ask_stream = [api, place, device](nb::handle) {
-      return api->current_stream(place, device);
-    };
+    found.ask_stream = ask_table(*api, dl::home_of(place));
     found.ready_on = found.ask_stream(object);
   }
   return found;
@@ -139,15 +142,9 @@ Imported imported(Described found) {
 
 Array view_of(nb::handle object, CudaInterface found) {
   const AddressHome home = found.home.value_or(AddressHome{current_device(), MemoryKind::device});
-  PythonOwner::Ask ask;
-  if (found.home) {
-    ask = [device = home.device](nb::handle owner) {
-      return CudaInterface::current_stream(owner, device);
-    };
-  }
   return view_foreign(
       {home, found.address, found.read_only,
-       std::make_shared<PythonOwner>(nb::borrow(object), std::move(ask)), found.stream},
+       found.home ? interface_owner(object.ptr(), home.device) : nullptr, found.stream},
       found.dtype, std::move(found.layout));
 }
 
@@ -158,6 +155,18 @@ std::optional<Array> own_array(nb::handle object) {
 }
 
 }  // namespace
+
+std::shared_ptr<ForeignOwner> tensor_owner(void* object, const Device& device) {
+  const nb::handle tensor(static_cast<PyObject*>(object));
+  return std::make_shared<PythonOwner>(
+      with_storage(tensor), ask_table(*ExchangeApi::of(tensor), {device, MemoryKind::device}));
+}
+
+std::shared_ptr<ForeignOwner> interface_owner(void* object, const Device& device) {
+  return std::make_shared<PythonOwner>(
+      nb::borrow(static_cast<PyObject*>(object)),
+      [device](nb::handle owner) { return CudaInterface::current_stream(owner, device); });
+}
 
 HostView host_view_of(const dl::Tensor& tensor, bool read_only) {
   HostView view{reinterpret_cast<std::byte*>(dl::address_of(tensor)), dl::dtype_of(tensor),

@@ -23,6 +23,11 @@ Imported import_by_dlpack(nb::handle object, nb::handle stream);
 /// A view even of host memory, which becomes the host device's.
 Array view_by_dlpack(nb::handle object, nb::handle stream);
 
+/// What keeps an array alive and knows its stream: for a PyObject that has DLPack's exchange table,
+/// and for one that has `__cuda_array_interface__`.
+std::shared_ptr<ForeignOwner> tensor_owner(void* object, const Device& device);
+std::shared_ptr<ForeignOwner> interface_owner(void* object, const Device& device);
+
 HostView host_view_of(const dl::Tensor& tensor, bool read_only);
 
 }  // namespace headrace::python

@@ -44,7 +44,7 @@ std::vector<Device> to_devices(nb::handle object) {
 
 void reinitialize_from(nb::handle pool_allocator, nb::handle managed_memory, nb::handle initial,
                        nb::handle maximum, nb::handle devices, nb::handle logging,
-                       nb::handle log_file_name, nb::handle backing) {
+                       nb::handle log_file_name, nb::handle stream_pool_size, nb::handle backing) {
   MemoryConfig config{.managed_memory = to_flag(managed_memory, "managed_memory"),
                       .logging = to_flag(logging, "logging"),
                       .backing = to_backing(backing)};
@@ -53,6 +53,8 @@ void reinitialize_from(nb::handle pool_allocator, nb::handle managed_memory, nb:
   if (!maximum.is_none()) config.maximum_pool_size = to_size(maximum, "maximum_pool_size");
   if (!devices.is_none()) config.devices = to_devices(devices);
   if (!log_file_name.is_none()) config.log_file_name = to_path(log_file_name);
+  if (!stream_pool_size.is_none())
+    config.stream_pool_size = to_integer(stream_pool_size, "stream_pool_size");
   reinitialize(config);
   if (const nb::object known =
           nb::steal(PyImport_GetModule(nb::str("headrace.mr._current").ptr()))) {
@@ -165,8 +167,8 @@ void bind_memory(nb::module_& m) {
   const auto none = nb::none();
   m.def("reinitialize", reinitialize_from, "pool_allocator"_a = none, "managed_memory"_a = false,
         "initial_pool_size"_a = none, "maximum_pool_size"_a = none, "devices"_a = none,
-        "logging"_a = false, "log_file_name"_a = none, nb::kw_only(), "backing"_a = none,
-        "Gives devices new memory resources. Older buffers stay valid.");
+        "logging"_a = false, "log_file_name"_a = none, nb::kw_only(), "stream_pool_size"_a = none,
+        "backing"_a = none, "Gives devices new memory resources. Older buffers stay valid.");
   m.def("_named_or_numbered", named_or_numbered, "device"_a.none());
   bind_statistics(m);
   bind_memory_resources(m);

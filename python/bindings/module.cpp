@@ -11,6 +11,7 @@ NB_MODULE(_core, m) {
   bind_devices(m);
   bind_streams(m);
   bind_memory(m);
+  bind_stream_pool(m);
   bind_buffer(m);
   bind_array(m);
   bind_creation(m);

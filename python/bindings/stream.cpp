@@ -14,10 +14,11 @@ using detail::concat;
 
 namespace {
 
-Stream required_stream(nb::handle object, const std::optional<Device>& device, const char* what) {
-  std::optional<Stream> stream = to_stream(object, device);
-  if (!stream) refuse_type(what, "a stream", object);
-  return std::move(*stream);
+template <class... Then>
+nb::object awaitable(const Event& event, const Then&... then) {
+  return nb::module_::import_("headrace._awaiting")
+      .attr("wait")(event, then...)
+      .attr("__await__")();
 }
 
 void add_callback(const Stream& stream, nb::handle function) {
@@ -36,14 +37,17 @@ void bind_streams(nb::module_& m) {
       .def_prop_ro("device", &Event::device)
       .def_prop_ro("done", &Event::done)
       .def("synchronize", &Event::synchronize, "Waits for the work before the event.")
+      .def("__await__", [](const Event& self) { return awaitable(self); })
       .def("elapsed_time", &Event::elapsed_time, "end"_a,
            "Milliseconds from this event to `end`. Both need timing=True; waits for them.")
       .def("__repr__",
            [](const Event& self) { return concat("<Event on ", self.device().name(), ">"); });
 
-  nb::class_<Stream>(m, "Stream", nb::is_final(), nb::is_weak_referenceable(),
-                     "A queue of work on a device. `with stream:` makes it and its device current.")
-      .def(
+  nb::class_<Stream> type(
+      m, "Stream", nb::is_final(), nb::is_weak_referenceable(),
+      "A queue of work on a device. `with stream:` makes it and its device current.");
+  bind_graphs(m, type);
+  type.def(
           "__init__",
           [](Stream* self, nb::handle device, int priority, bool non_blocking) {
             const std::optional<Device> given = to_device(device);
@@ -71,6 +75,11 @@ void bind_streams(nb::module_& m) {
       .def("record", &Stream::record, "timing"_a = false, "An event for the work queued so far.")
       .def("add_callback", add_callback, "fn"_a.none(),
            "Calls fn() on another thread after the work so far. Later work waits for it.")
+      .def("__await__",
+           [](const Stream& self) {
+             return awaitable(self.record(),
+                              nb::cpp_function([self] { self.rethrow_callback_error(); }));
+           })
       .def("__cuda_stream__",
            [](const Stream& self) {
              if (!dl::stream_handle(self))

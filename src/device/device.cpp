@@ -93,6 +93,7 @@ std::vector<std::string> Device::capabilities() const {
       {"kernels", api.kernels.launch != nullptr},
       {"compiler", api.compiler.compile != nullptr},
       {"timing", api.timing.elapsed != nullptr},
+      {"graphs", api.graphs.launch != nullptr},
       {"strided_copy", api.strided.copy != nullptr},
       {"native_handles", api.native.stream_adopt != nullptr},
       {"host_accessible", state_->has(HR_DEVICE_HOST_ACCESSIBLE)},

@@ -31,6 +31,11 @@ class DeviceState {
 
   bool has(std::uint64_t flag) const { return (info.flags & flag) != 0; }
   bool offers(MemoryKind kind) const;
+  /// Whether its streams can wait for that device's events, and copy its memory.
+  bool reaches(const DeviceState& other) const {
+    return &other == this ||
+           (&other.backend == &backend && has(HR_DEVICE_PEER) && other.has(HR_DEVICE_PEER));
+  }
   bool host_can_access(MemoryKind kind) const {
     return kind != MemoryKind::device || has(HR_DEVICE_HOST_ACCESSIBLE);
   }
@@ -64,6 +69,9 @@ class DeviceState {
   const std::size_t index;  ///< Among the devices of all back ends.
   const std::string name;
   const hr_device_info info;
+  /// Whether a stream that was given back is leased again. Kept here, since it may be set before
+  /// the device is opened.
+  std::atomic<bool> reuses_streams{true};
 
  private:
   DeviceState(Backend& owner, int number, std::size_t position, const hr_device_info& described);

@@ -56,6 +56,7 @@ Tables::Tables(const hr_plugin* theirs) : required(read_struct<hr_plugin>(theirs
   using Timing = hr_timing_extension;
   using Compiler = hr_compiler_extension;
   using Kernels = hr_kernel_extension;
+  using Graphs = hr_graph_extension;
   wait = extension<hr_wait_extension>(required, HR_WAIT_EXTENSION);
   timing = extension(required, HR_TIMING_EXTENSION, &Timing::event_create, &Timing::elapsed);
   memory = extension<hr_memory_extension>(required, HR_MEMORY_EXTENSION);
@@ -65,6 +66,8 @@ Tables::Tables(const hr_plugin* theirs) : required(read_struct<hr_plugin>(theirs
                        &Compiler::release);
   kernels = extension(required, HR_KERNEL_EXTENSION, &Kernels::load, &Kernels::unload,
                       &Kernels::get, &Kernels::launch);
+  graphs = extension(required, HR_GRAPH_EXTENSION, &Graphs::begin, &Graphs::end, &Graphs::launch,
+                     &Graphs::destroy);
 }
 
 }  // namespace headrace::detail

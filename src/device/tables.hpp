@@ -33,6 +33,7 @@ struct Tables {
   hr_native_extension native;
   hr_compiler_extension compiler;
   hr_kernel_extension kernels;
+  hr_graph_extension graphs;
 };
 
 }  // namespace headrace::detail

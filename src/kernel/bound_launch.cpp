@@ -97,28 +97,40 @@ hr_location BoundLaunch::bind_foreign(const Site& site, Checks checks, const For
     return found_.emplace_back(std::move(own))
         ->at(static_cast<std::int64_t>(array.address - start));
   }
-  foreign_.emplace_back(&array);
+  foreign_.emplace_back(&array, accesses_.size() - 1);
   return bare(array.address);
 }
 
 void BoundLaunch::submit(StreamState& stream) {
-  const Tick tick =
-      submit_ordered(stream, LaunchCommand{kernel_.handle, &launch_}, accesses_.span());
-  // Where the CPU shares the memory, such an address may be NumPy's, which has no stream.
-  if (has_stray_address_ && stream.device.has(HR_DEVICE_HOST_ACCESSIBLE)) {
-    stream.synchronize(tick, Interruptible::no);
-  }
+  if (stream.capturing()) import_foreign();
+  Ordering ordering(stream, accesses_.span());
+  if (CaptureSink* graph = ordering.capture()) graph->keep(kernel_.module.shared_from_this());
+  if (has_stray_address_) ordering.note_visible();
+  ordering.submit(LaunchCommand{kernel_.handle, &launch_, kernel_.module_id});
+  const Tick tick = ordering.finish();
   if (!foreign_.empty() && !stream.known_done(tick)) hold_foreign({&stream, tick});
+}
+
+// A graph outlives the call, so it needs views that keep the memory and can be ordered later.
+void BoundLaunch::import_foreign() {
+  DeviceState& device = kernel_.device;
+  for (const auto& [array, position] : foreign_) {
+    Access& access = accesses_[position];
+    const auto& view = found_.emplace_back(std::make_shared<Allocation>(
+        device, MemoryKind::device, access.range,
+        array->hold != nullptr ? array->hold(array->context, Device(device)) : nullptr, Stamp{}));
+    access = {view.get(), {0, view->size()}, access.mode};
+  }
 }
 
 // On its owner's stream an array needs no holding: its library reuses the memory only behind us.
 void BoundLaunch::hold_foreign(const Stamp& stamp) {
   std::vector<std::shared_ptr<void>> held;
   std::uint64_t bytes = 0;
-  for (const ForeignArray* array : foreign_) {
+  for (const auto& [array, position] : foreign_) {
     const bool on_own_stream = array->stream && &array->stream->state() == stamp.stream;
     if (array->hold == nullptr || (on_own_stream && array->frees_on_stream)) continue;
-    held.push_back(array->hold(array->context));
+    held.push_back(array->hold(array->context, Device(kernel_.device)));
     bytes += array->extent.high - array->extent.low;
   }
   if (held.empty()) return;

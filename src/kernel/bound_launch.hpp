@@ -33,9 +33,15 @@ class BoundLaunch {
     std::byte value[max_converted_bytes];
   };
 
+  struct Foreign {
+    const ForeignArray* array;
+    std::size_t access;
+  };
+
   hr_location bind_pointer(const Site& site, Checks checks);
   hr_location bind_own(const Site& site, Checks checks, const Buffer& buffer, const Array* array);
   hr_location bind_foreign(const Site& site, Checks checks, const ForeignArray& array);
+  void import_foreign();
   void hold_foreign(const Stamp& stamp);
 
   const LoadedKernel& kernel_;
@@ -47,8 +53,8 @@ class BoundLaunch {
   InlineVector<void*, usual> values_;
   InlineVector<const hr_location*, usual> locations_;
   InlineVector<Access, usual> accesses_;
-  InlineVector<const ForeignArray*, usual> foreign_;
-  InlineVector<std::shared_ptr<Allocation>, 4> found_;  // Own memory behind foreign arrays.
+  InlineVector<Foreign, usual> foreign_;
+  InlineVector<std::shared_ptr<Allocation>, 4> found_;  // Behind foreign arrays.
 };
 
 }  // namespace headrace::detail

@@ -100,16 +100,17 @@ const Program& ModuleState::program_with(DeviceState& device, const std::string&
   return instantiated;
 }
 
-hr_module* ModuleState::loaded(DeviceState& device, const Program& program) {
+const ModuleState::Loaded& ModuleState::loaded(DeviceState& device, const Program& program) {
   for (const Loaded& each : loaded_) {
-    if (&each.device == &device && &each.program == &program) return each.handle;
+    if (&each.device == &device && &each.program == &program) return each;
   }
   hr_module* handle = nullptr;
   device.check(call(device.api.kernels.load, device.handle(), program.binary.data(),
                     program.binary.size(), &handle),
                "load the module");
-  loaded_.push_back({device, program, handle});
-  return handle;
+  static std::atomic<std::uint64_t> loads{0};
+  loaded_.push_back({device, program, handle, ++loads});
+  return loaded_.back();
 }
 
 LoadedKernel ModuleState::load(DeviceState& device, const std::string& name) {
@@ -120,11 +121,15 @@ LoadedKernel ModuleState::load(DeviceState& device, const std::string& name) {
   const std::lock_guard lock(mutex_);
   const Program& program = program_with(device, name);
   const Signature& signature = *program.find(name);
+  const Loaded& module = loaded(device, program);
   hr_kernel* kernel = nullptr;
-  device.check(
-      call(device.api.kernels.get, loaded(device, program), signature.symbol.c_str(), &kernel),
-      "load the kernel");
-  return {device, signature, kernel,
+  device.check(call(device.api.kernels.get, module.handle, signature.symbol.c_str(), &kernel),
+               "load the kernel");
+  return {device,
+          *this,
+          module.id,
+          signature,
+          kernel,
           kernel_attribute(device, kernel, HR_KERNEL_MAX_THREADS_PER_BLOCK)
               .value_or(device.info.max_threads_per_block),
           kernel_attribute(device, kernel, HR_KERNEL_SHARED_SIZE_BYTES).value_or(0)};

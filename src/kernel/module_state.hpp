@@ -9,9 +9,13 @@
 
 namespace headrace::detail {
 
+class ModuleState;
+
 /// A kernel as it is loaded on one device. It lasts as long as its module.
 struct LoadedKernel {
   DeviceState& device;
+  ModuleState& module;
+  std::uint64_t module_id;  ///< See LaunchCommand.
   const Signature& signature;
   hr_kernel* handle;
   std::int64_t max_threads;
@@ -23,7 +27,7 @@ std::optional<std::int64_t> kernel_attribute(DeviceState& device, hr_kernel* ker
                                              std::uint32_t attribute);
 
 /// A source, and what has been compiled and loaded from it.
-class ModuleState {
+class ModuleState : public std::enable_shared_from_this<ModuleState> {
  public:
   explicit ModuleState(ModuleSource text);
   ModuleState(const ModuleState&) = delete;
@@ -45,12 +49,13 @@ class ModuleState {
     DeviceState& device;
     const Program& program;
     hr_module* handle;
+    std::uint64_t id;
   };
 
   // These need the mutex.
   const Program& compiled(DeviceState& device, const std::string& on_demand);
   const Program& program_with(DeviceState& device, const std::string& name);
-  hr_module* loaded(DeviceState& device, const Program& program);
+  const Loaded& loaded(DeviceState& device, const Program& program);
 
   // Held while compiling, so that threads share one compile; hence never with the interpreter's
   // lock.

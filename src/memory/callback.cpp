@@ -52,6 +52,11 @@ Block CallbackMemoryResource::allocate(std::size_t bytes, const Stream& stream) 
 void CallbackMemoryResource::deallocate(const Block& block, const Stream& stream) noexcept {
   if (forked()) return;
   counter_.remove(block.size);
+  try {
+    stream.state().flush();
+  } catch (const std::exception&) {
+    stream.state().keep_error(std::current_exception());
+  }
   deallocate_(block.address, block.size, stream);
 }
 

@@ -25,6 +25,7 @@ void keep(DeviceState& device, std::uint64_t bytes) {
 void free_on(StreamState& stream, const Block& block) noexcept {
   try {
     const hr_location start = location_of(block);
+    stream.flush();
     call(stream.device.api.memory.free_on, stream.handle(), &start, block.size);
     stream.note_unseen_work();
   } catch (const std::exception&) {

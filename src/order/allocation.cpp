@@ -25,7 +25,9 @@ Stream stream_behind(const std::vector<Stamp>& stamps, const Stream& home) {
   };
   if (lasts(home) && follows_all(home.state())) return home;
   for (const Stamp& stamp : stamps) {
-    if (!stamp.stream->borrowed && follows_all(*stamp.stream)) return Stream(*stamp.stream);
+    StreamState& stream = *stamp.stream;
+    if (&stream.device == &home.state().device && !stream.borrowed && follows_all(stream))
+      return Stream(stream);
   }
   StreamState& joining = Streams::of(home.state().device).joining_stream();
   for (const Stamp& stamp : stamps) joining.wait(stamp);

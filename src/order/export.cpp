@@ -7,7 +7,7 @@ namespace headrace::detail {
 void hand_over(const Access& access, const Consumer& consumer) {
   if (consumer.unordered) return;
   if (!consumer.stream) return wait_on_host(access);
-  const Ordering waits_only(consumer.stream->state(), {&access, 1});
+  wait_on_stream(access, consumer.stream->state());
 }
 
 Export::Export(const Access& access, const Consumer& consumer)

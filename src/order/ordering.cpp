@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "order/foreign_graph.hpp"
+
 namespace headrace::detail {
 namespace {
 
@@ -16,50 +18,82 @@ ByteRange tracked(const Access& access) {
 
 bool empty(const Access& access) { return access.range.begin == access.range.end; }
 
-}  // namespace
-
-Ordering::Ordering(StreamState& stream, std::span<const Access> accesses)
-    : stream_(stream), accesses_(accesses) {
+// Returns whether another library can see any of the memory, and lists the streams that it may use.
+bool wait_for_all(std::span<const Access> accesses, StreamState& stream, StreamList& viewers) {
+  bool visible = false;
   Stamps earlier;
   for (const Access& access : accesses) {
     if (empty(access)) continue;
-    if (Allocation* allocation = access.allocation) {
-      const Stamp& birth = allocation->birth();
-      if (birth.stream != &stream && birth.stream != nullptr) stream.wait(birth);
-      if (allocation->visible()) {
-        visible_ = true;
-        allocation->viewing_streams(viewers_);
-      }
-    } else {
-      visible_ = true;
+    if (access.allocation == nullptr || access.allocation->visible()) {
+      visible = true;
+      if (access.allocation != nullptr) access.allocation->viewing_streams(viewers);
     }
     if (const Stream* owner = access.owner_stream;
         owner != nullptr && &owner->state() != &stream &&
-        std::ranges::find(viewers_, *owner) == viewers_.end()) {
-      viewers_.emplace_back(*owner);
+        std::ranges::find(viewers, *owner) == viewers.end()) {
+      viewers.emplace_back(*owner);
     }
-    UseTracker& uses = tracker(access, stream.device);
-    if (!uses.only_used_by(stream)) uses.conflicts(tracked(access), access.mode, &stream, earlier);
+    add_conflicts(access, stream, earlier);
   }
-  for (const Stream& viewer : viewers_) {
+  for (const Stream& viewer : viewers) {
     StreamState& other = viewer.state();
     if (&other != &stream) stream.wait({&other, other.note_unseen_work()});
   }
   for (const Stamp& stamp : earlier) stream.wait(stamp);
+  return visible;
 }
 
-void Ordering::finish(Tick tick) {
-  const Stamp stamp{&stream_, tick};
+}  // namespace
+
+void add_conflicts(const Access& access, StreamState& stream, Stamps& earlier) {
+  if (access.allocation != nullptr) {
+    const Stamp& birth = access.allocation->birth();
+    if (birth.stream != &stream && birth.stream != nullptr &&
+        !birth.stream->known_done(birth.tick)) {
+      earlier.emplace_back(birth);
+    }
+  }
+  UseTracker& uses = tracker(access, stream.device);
+  if (!uses.only_used_by(stream)) uses.conflicts(tracked(access), access.mode, &stream, earlier);
+}
+
+Ordering::Ordering(StreamState& stream, std::span<const Access> accesses)
+    : stream_(stream), accesses_(accesses) {
+  if (stream.capturing()) {
+    capture_ = std::static_pointer_cast<CaptureSink>(stream.capture());
+  } else if (stream.captured()) {
+    capture_ = foreign_graph(stream);
+  }
+  if (capture_ == nullptr) [[likely]] {
+    visible_ = wait_for_all(accesses, stream, viewers_);
+    return;
+  }
+  for (const Access& access : accesses) {
+    if (!empty(access)) capture_->use(access);
+  }
+}
+
+Tick Ordering::finish() {
+  if (capture_ != nullptr) return 0;
+  const Stamp stamp{&stream_, tick_};
   bool shared = false;
   for (const Access& access : accesses_) {
     if (empty(access)) continue;
     shared |= tracker(access, stream_.device).note(tracked(access), access.mode, stamp);
   }
-  if (shared) stream_.mark();
+  if (shared) stream_.mark_early();
+  if (visible_) stream_.flush();
   for (const Stream& viewer : viewers_) viewer.state().wait(stamp);
   if (visible_ && stream_.device.has(HR_DEVICE_HOST_ACCESSIBLE)) {
-    stream_.synchronize(tick, Interruptible::no);
+    stream_.synchronize(tick_, Interruptible::no);
   }
+  return tick_;
+}
+
+void wait_on_stream(const Access& access, StreamState& stream) {
+  StreamList viewers;
+  wait_for_all({&access, 1}, stream, viewers);
+  stream.flush();
 }
 
 void wait_on_host(const Access& access) {

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "order/allocation.hpp"
+#include "order/capture.hpp"
 
 namespace headrace::detail {
 
@@ -17,31 +18,47 @@ struct Access {
   const Stream* owner_stream = nullptr;
 };
 
-/// Puts some work in its place among all other uses of its memory.
+/// The path of every launch, copy and fill: it puts one piece of work, of one command or several,
+/// in its place among all other uses of its memory. It borrows the accesses.
 class Ordering {
  public:
-  /// Makes `stream` wait for the uses that conflict with the accesses, which it borrows.
+  /// Makes `stream` wait for the uses that conflict. If the stream is being captured, by Headrace
+  /// or by another library, the graph takes the work instead.
   Ordering(StreamState& stream, std::span<const Access> accesses);
 
-  /// Records that the work was queued, up to `tick`. If other code on the host can see the memory,
-  /// waits for the work, since that code has no stream to wait on.
-  void finish(Tick tick);
+  DeviceState& device() const { return stream_.device; }
+  /// The graph that takes the work, or null. Give it what the commands need before submitting them.
+  CaptureSink* capture() const { return capture_.get(); }
+  /// Code that the core cannot see may use what the work uses.
+  void note_visible() { visible_ = true; }
+
+  void submit(const Command& command) {
+    if (capture_ == nullptr) [[likely]] {
+      tick_ = stream_.submit(command);
+    } else {
+      capture_->take(command);
+    }
+  }
+
+  /// Records the uses, and returns the work's last tick, or 0 if it was captured. If other code on
+  /// the host can see the memory, waits for the work, since that code has no stream to wait on.
+  Tick finish();
 
  private:
   StreamState& stream_;
   std::span<const Access> accesses_;
+  std::shared_ptr<CaptureSink> capture_;
   StreamList viewers_;  // Streams on which other libraries may use the memory.
   bool visible_ = false;
+  Tick tick_ = 0;
 };
 
-/// The path of every launch, copy and fill: ordered, then submitted.
-inline Tick submit_ordered(StreamState& stream, const Command& command,
-                           std::span<const Access> accesses) {
-  Ordering ordering(stream, accesses);
-  const Tick tick = stream.submit(command);
-  ordering.finish(tick);
-  return tick;
-}
+/// Adds the unfinished work on other streams that the access must follow.
+void add_conflicts(const Access& access, StreamState& stream, Stamps& earlier);
+
+/// Only the waiting, for an access that the core does not record: it will be over before the call
+/// returns, or is another library's.
+void wait_on_stream(const Access& access, StreamState& stream);
 
 /// Waits on the host until the CPU may make this access to an allocation.
 void wait_on_host(const Access& access);

@@ -48,6 +48,13 @@ bool UseTracker::note(ByteRange range, Mode mode, const Stamp& stamp) {
   return shared;
 }
 
+std::size_t UseTracker::size() {
+  const std::lock_guard lock(lock_);
+  std::size_t ranges = 0;
+  for (const Entry& entry : entries_) ranges += entry.reads.size() + entry.writes.size();
+  return ranges;
+}
+
 // Each round leaves an event for the next to learn from, so the records follow the work in flight.
 void UseTracker::prune(StreamState& stream) {
   stream.poll();

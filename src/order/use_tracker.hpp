@@ -28,6 +28,9 @@ class UseTracker {
   /// Records a use. Returns true if another stream is likely to wait for it soon.
   bool note(ByteRange range, Mode mode, const Stamp& stamp);
 
+  /// How many ranges are on record.
+  std::size_t size();
+
  private:
   struct Entry {
     StreamState* stream;

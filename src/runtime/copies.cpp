@@ -5,6 +5,7 @@
 #include "headrace/detail/text.hpp"
 #include "headrace/error.hpp"
 #include "headrace/scope.hpp"
+#include "runtime/captures.hpp"
 #include "transfer/device_copy.hpp"
 #include "transfer/host_array.hpp"
 #include "transfer/host_transfer.hpp"
@@ -74,7 +75,7 @@ HostView cpu_view(const Array& array, Mode mode, const Stream& stream) {
   return {reinterpret_cast<std::byte*>(location_of(array).address), array.dtype(), array.layout()};
 }
 
-// Devices share no events, so the host stands between them, and the copy is over when this returns.
+// These devices share no events, so the host stands between them and waits.
 void copy_between_devices(const Array& to, const Array& from, const std::optional<Stream>& given) {
   const auto stream_of = [&given](const Array& side, const Array& other) {
     return choose_stream(side.device(),
@@ -82,6 +83,8 @@ void copy_between_devices(const Array& to, const Array& from, const std::optiona
   };
   const Stream reading = stream_of(from, to);
   const Stream writing = stream_of(to, from);
+  for (const Stream* side : {&reading, &writing})
+    refuse_wait_in_capture(side, "A copy between these devices");
   if (from.buffer().allocation().device.has(HR_DEVICE_HOST_ACCESSIBLE)) {
     return to.copy_from(cpu_view(from, Mode::read, reading), writing);
   }
@@ -110,8 +113,10 @@ void Array::copy_from(const Array& source, const std::optional<Stream>& stream) 
   check_writable(read_only());
   check_dtypes(dtype_, source.dtype_);
   const Array from = broadcast(source, shape());
-  if (source.device() != device()) return copy_between_devices(*this, from, stream);
-  const Stream on = choose_stream(device(), stream);
+  if (!device().state().reaches(source.device().state()))
+    return copy_between_devices(*this, from, stream);
+  const Stream on = choose_stream(
+      stream && stream->device() == source.device() ? source.device() : device(), stream);
   if (size() == 0) return;
   if (!may_overlap(buffer_, source.buffer_)) return copy_on_device(*this, from, on.state());
   const Array scratch = scratch_like(source, on);
@@ -126,6 +131,8 @@ void Array::copy_from(const HostView& source, const std::optional<Stream>& strea
   if (!same_shape) static_cast<void>(source.layout.broadcast_to(shape()));
   const Stream on = choose_stream(device(), stream);
   if (size() == 0) return;
+  // The source may change once this returns, so a graph gets a copy of it as it is now.
+  if (on.state().capturing()) return copy_from(asarray(source, {.stream = Stream(device())}), on);
   if (!same_shape || !contiguous() || may_overlap(*this, source)) {
     return copy_from(asarray(source, {.stream = on}), on);
   }
@@ -139,6 +146,7 @@ void Array::copy_to(const HostView& target, const std::optional<Stream>& stream)
   const Dims& wanted = target.layout.shape();
   if (wanted != shape()) return broadcast(*this, wanted).copy_to(target, stream);
   const Stream on = choose_stream(device(), stream);
+  refuse_wait_in_capture(&on, "A download");
   if (size() == 0) return;
   if (!contiguous() || may_overlap(*this, target)) {
     const Array scratch = scratch_like(*this, on);

@@ -71,6 +71,7 @@ Array view_foreign(const ForeignMemory& memory, const DType& dtype, Layout layou
   std::optional<Stream> producer = memory.ready_on;
   if (!producer && allocation != nullptr && memory.owner != nullptr)
     producer = memory.owner->current_stream();
+  if (producer && producer->state().captured()) producer.reset();  // Its work has not run.
   const Stamp ready =
       producer ? Stamp{&producer->state(), producer->state().note_unseen_work()} : Stamp{};
   std::uint64_t offset = 0;

@@ -57,6 +57,7 @@ std::uint64_t ForeignAllocator::allocate(std::size_t bytes, const Stream& stream
       if (loan.block.address == 0) {
         throw UnsupportedError(device.name + " has no addresses to lend. Use a Buffer.");
       }
+      stream.state().flush();  // The borrower's work must not overtake the block's earlier life.
       // A graph runs on some other stream, so the block's earlier life must end first.
       if (!loan.block.idle && (for_graph || order != Order::stream)) {
         stream.state().synchronize(stream.state().submitted(), Interruptible::no);

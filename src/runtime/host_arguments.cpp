@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernel/bound_launch.hpp"
+#include "runtime/captures.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -51,6 +52,7 @@ std::vector<Array> copy_in(std::span<const HostArgument> sorted, const Stream& s
 void launch_on_host_memory(const LoadedKernel& kernel, const std::string& name,
                            const LaunchConfig& config, std::span<const Argument> given, bool strict,
                            const Stream& stream) {
+  refuse_wait_in_capture(&stream, "A launch on host memory, which waits,");
   std::vector<Argument> arguments(given.begin(), given.end());
   std::vector<HostArgument> host;
   for (std::size_t i = 0; i < arguments.size(); ++i) {

@@ -8,6 +8,7 @@
 #include "headrace/mr/limiting.hpp"
 #include "headrace/mr/logging.hpp"
 #include "headrace/scope.hpp"
+#include "headrace/stream_pool.hpp"
 #include "runtime/resources.hpp"
 
 namespace headrace {
@@ -57,6 +58,7 @@ MemoryConfig within_abilities(MemoryConfig config, const DeviceState& device) {
 
 void reinitialize(const MemoryConfig& config) {
   require_usable();
+  if (config.stream_pool_size) check_stream_pool_size(*config.stream_pool_size);
   MemoryConfig settled = config;
   if (config.logging) settled.log_file_name = mr::resolve_log_path(config.log_file_name);
 
@@ -80,6 +82,7 @@ void reinitialize(const MemoryConfig& config) {
     }
     resources.replace(MemoryKind::pinned, nullptr);
     resources.replace(MemoryKind::managed, nullptr);
+    if (config.stream_pool_size) set_stream_pool_size(device, *config.stream_pool_size);
     device.state().run_slow_frees();
   }
 }

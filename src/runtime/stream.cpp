@@ -3,6 +3,7 @@
 
 #include "headrace/error.hpp"
 #include "headrace/scope.hpp"
+#include "runtime/captures.hpp"
 #include "stream/afterwards.hpp"
 #include "stream/streams.hpp"
 
@@ -11,6 +12,12 @@ namespace headrace {
 using namespace detail;
 
 namespace {
+
+Stream outside_capture(const Stream& stream, const char* what) {
+  Stream resolved = on_this_thread(stream);
+  refuse_on_capturing(resolved, what);
+  return resolved;
+}
 
 // A native handle belongs to the current device if that has any, else to the first that does.
 Device device_with_native_streams() {
@@ -36,6 +43,7 @@ bool Event::done() const {
 }
 
 void Event::synchronize() const {
+  refuse_wait_in_capture(nullptr, "Waiting");
   state_->synchronize(Interruptible::yes);
   stream_->note_done(tick_);
   Afterwards::of(state_->device).collect();
@@ -72,51 +80,49 @@ Device Stream::device() const { return Device(state_->device); }
 
 std::uint64_t Stream::ptr() const {
   const auto native = state_->device.api.native.stream_handle;
+  if (native != nullptr && state_->index != 0) state_->publish();  // No one captures the default.
   return native != nullptr ? call(native, state_->handle())
                            : reinterpret_cast<std::uintptr_t>(state_->handle());
 }
 
-bool Stream::done() const {
-  const Stream self = on_this_thread(*this);
-  StreamState& state = self.state();
-  const Tick tick = state.submitted();
-  const auto ask = state.device.api.wait.stream;
-  if (ask == nullptr) return state.done(tick);
-  if (!state.device.check_ready(call(ask, state.handle(), std::uint64_t{0}), "finish its work"))
-    return false;
-  state.note_done(tick);
-  return true;
-}
+bool Stream::done() const { return on_this_thread(*this).state().idle(); }
 
 void Stream::synchronize() const {
   const Stream self = on_this_thread(*this);
+  refuse_wait_in_capture(&self, "Waiting");
   self.state().synchronize(Interruptible::yes);
   Afterwards::of(state_->device).collect();
-  if (const std::exception_ptr error = self.state().take_callback_error())
-    std::rethrow_exception(error);
+  self.rethrow_callback_error();
+}
+
+void Stream::rethrow_callback_error() const {
+  if (const std::exception_ptr error = state_->take_callback_error()) std::rethrow_exception(error);
 }
 
 void Stream::wait(const Event& event) const {
-  if (event.device() != device()) return event.synchronize();
-  on_this_thread(*this).state().submit(WaitCommand{event.state().handle()});
+  const Stream self = outside_capture(*this, "Waiting");
+  if (!state_->device.reaches(event.state().device)) return event.synchronize();
+  self.state().submit(WaitCommand{event.state().handle()});
 }
 
 void Stream::wait(const Stream& stream) const {
-  const Stream other = on_this_thread(stream);
-  on_this_thread(*this).state().wait({&other.state(), other.state().note_unseen_work()});
+  const Stream self = outside_capture(*this, "Waiting");
+  const Stream other = outside_capture(stream, "Waiting");
+  self.state().wait({&other.state(), other.state().note_unseen_work()});
 }
 
 Event Stream::record(bool timing) const {
-  const Stream self = on_this_thread(*this);
+  const Stream self = outside_capture(*this, "Recording an event");
   const Tick tick = self.state().submitted();
   return {self.state().record(timing), self.state(), tick};
 }
 
 void Stream::add_callback(std::function<void()> callback) const {
-  on_this_thread(*this).state().add_callback(std::move(callback));
+  outside_capture(*this, "Adding a callback").state().add_callback(std::move(callback));
 }
 
 void Device::synchronize() const {
+  refuse_wait_in_capture(nullptr, "Waiting");
   Afterwards::of(*state_).synchronize_device();
   if (const std::exception_ptr error = Streams::of(*state_).take_callback_error()) {
     std::rethrow_exception(error);

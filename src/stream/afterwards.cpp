@@ -20,13 +20,17 @@ void Afterwards::add(std::vector<Stamp> stamps, std::uint64_t bytes, Backlog::Ta
       // Every stamp is asked, so that each has an event before newer work comes behind it.
       std::erase_if(stamps, [](const Stamp& stamp) { return stamp.stream->done(stamp.tick); });
     } catch (const std::exception&) {
-      // The next wait reports the device's failure; until then the task stays here.
+      // The device has failed, which the next wait reports, or another library is capturing it.
     }
     if (stamps.empty()) return task();
   }
+  enqueue({std::move(stamps), bytes, std::move(task)});
+}
+
+void Afterwards::enqueue(Entry entry) {
   const std::lock_guard lock(mutex_);
-  entries_.push_back({std::move(stamps), bytes, std::move(task)});
-  bytes_ += bytes;
+  bytes_ += entry.bytes;
+  entries_.push_back(std::move(entry));
   count_ = entries_.size();
 }
 
@@ -51,7 +55,9 @@ void Afterwards::run_due() {
   }
   lock.unlock();
   for (const Stamp& stamp : oldest) {
-    if (stamp.stream->done(stamp.tick)) stamp.stream->poll();
+    StreamState& stream = *stamp.stream;
+    // Asking may record an event, which a capture forbids. A borrowed stream has them all.
+    if ((!stream.borrowed && stream.captured()) || stream.done(stamp.tick)) stream.poll();
   }
 
   std::list<Entry> due;

@@ -19,6 +19,8 @@ class Afterwards {
 
   /// Runs `task`, which frees `bytes`, once all the stamps are done: perhaps at once.
   void add(std::vector<Stamp> stamps, std::uint64_t bytes, Backlog::Task task) noexcept;
+  /// Leaves `task` to a later call, from a thread that may not run it.
+  void defer(Backlog::Task task) noexcept { enqueue({{}, 0, std::move(task)}); }
   /// Runs `task` after the next wait for the whole device: for work on streams that are unknown.
   void set_aside(std::uint64_t bytes, Backlog::Task task) noexcept;
 
@@ -43,6 +45,7 @@ class Afterwards {
     Backlog::Task task;
   };
 
+  void enqueue(Entry entry);
   void run_due();
   void bound();
 

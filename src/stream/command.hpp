@@ -14,6 +14,12 @@ class DeviceState;
 struct LaunchCommand {
   hr_kernel* kernel;
   const hr_launch* launch;
+  /// No other module ever has it, whereas a kernel's handle may come again after an unload.
+  std::uint64_t module_id;
+};
+
+struct GraphCommand {
+  hr_graph* graph;
 };
 
 /// What becomes of the host's side of an upload or a download.
@@ -62,10 +68,11 @@ struct CallbackCommand {
   void* context;
 };
 
-using Command = std::variant<LaunchCommand, UploadCommand, DownloadCommand, CopyCommand,
-                             StridedCommand, FillCommand, WaitCommand, CallbackCommand>;
+using Command =
+    std::variant<LaunchCommand, GraphCommand, UploadCommand, DownloadCommand, CopyCommand,
+                 StridedCommand, FillCommand, WaitCommand, CallbackCommand>;
 
-/// Hands the command to the plug-in. Only StreamState::submit calls it.
+/// Hands the command to the plug-in. Only StreamState and recorders call it.
 void execute(const Command& command, DeviceState& device, hr_stream* stream);
 
 }  // namespace headrace::detail

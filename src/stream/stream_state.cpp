@@ -10,18 +10,9 @@ namespace {
 
 constexpr std::size_t max_marks = 128;
 
-// An event recorded during a capture would belong to the graph, and ordering by it would be void.
-void refuse_foreign_capture(const StreamState& stream) {
-  if (stream.captured()) {
-    throw UnsupportedError(
-        "Another library is capturing this stream into a graph. Queue the work outside the "
-        "capture.");
-  }
-}
-
 }  // namespace
 
-bool StreamState::captured() const {
+bool StreamState::ask_captured() const {
   const auto is_capturing = device.api.native.stream_is_capturing;
   std::int32_t capturing = 0;
   if (is_capturing == nullptr) return false;
@@ -29,15 +20,43 @@ bool StreamState::captured() const {
   return capturing != 0;
 }
 
+// An event or a wait would become part of that graph, and order nothing.
+void StreamState::refuse_if_captured() const {
+  if (!captured()) return;
+  throw Error(
+      "Another library is capturing a stream that this call would have to wait for or be ordered "
+      "against. Inside a capture, only launch, fill and copy on the device, and pass that stream.");
+}
+
+void StreamState::hand_on(const Command& command) {
+  Recorder* batcher = batcher_.load(std::memory_order_acquire);
+  if (batcher == nullptr || !batcher->take(command)) execute(command, device, handle());
+}
+
 Tick StreamState::submit(const Command& command) {
-  if (borrowed) refuse_foreign_capture(*this);
-  execute(command, device, handle());
+  // Ordering has looked before a launch, which is too frequent to look twice.
+  if (!std::holds_alternative<LaunchCommand>(command)) refuse_if_captured();
+  hand_on(command);
   return advance();
 }
 
 Tick StreamState::note_unseen_work() {
-  if (borrowed) refuse_foreign_capture(*this);
+  refuse_if_captured();
+  flush();
   return advance();
+}
+
+std::shared_ptr<Recorder> StreamState::capture() {
+  const std::lock_guard lock(lock_);
+  return capture_;
+}
+
+bool StreamState::set_capture(std::shared_ptr<Recorder> capture) {
+  const std::lock_guard lock(lock_);
+  if (capture != nullptr && capture_ != nullptr) return false;
+  capture_.swap(capture);
+  capturing_.store(capture_ != nullptr, std::memory_order_release);
+  return true;
 }
 
 Tick StreamState::advance() {
@@ -54,6 +73,8 @@ void StreamState::note_done(Tick tick) {
 }
 
 std::shared_ptr<EventState> StreamState::record(bool timing) {
+  refuse_if_captured();
+  flush();
   auto event = std::make_shared<EventState>(device, timing);
   device.check(call(device.api.required.event_record, event->handle(), handle()),
                "record an event");
@@ -116,6 +137,17 @@ bool StreamState::done(Tick tick) {
   return true;
 }
 
+bool StreamState::idle() {
+  const Tick tick = submitted();
+  const auto ask = device.api.wait.stream;
+  if (ask == nullptr) return done(tick);
+  refuse_if_captured();
+  flush();
+  if (!device.check_ready(call(ask, handle(), std::uint64_t{0}), "finish its work")) return false;
+  note_done(tick);
+  return true;
+}
+
 bool StreamState::follows(const Stamp& stamp) {
   if (stamp.stream == this || stamp.stream->known_done(stamp.tick)) return true;
   const std::lock_guard lock(lock_);
@@ -126,7 +158,8 @@ bool StreamState::follows(const Stamp& stamp) {
 void StreamState::wait(const Stamp& stamp) {
   if (follows(stamp)) return;
   StreamState& other = *stamp.stream;
-  if (&other.device != &device) return other.synchronize(stamp.tick, Interruptible::yes);
+  if (!device.reaches(other.device) || captured())
+    return other.synchronize(stamp.tick, Interruptible::yes);
   const Mark mark = other.mark_for(stamp.tick);
   if (mark.event == nullptr) return;
   submit(WaitCommand{mark.event->handle()});
@@ -148,9 +181,11 @@ void StreamState::synchronize(Tick tick, Interruptible interruptible) {
 void StreamState::synchronize(Interruptible interruptible) {
   const auto wait_for_stream = device.api.wait.stream;
   if (wait_for_stream == nullptr) return synchronize(note_unseen_work(), interruptible);
-  if (borrowed) refuse_foreign_capture(*this);
+  refuse_if_captured();
   const Tick tick = submitted();
-  if (!device.check_ready(call_waiting(wait_for_stream, handle(), wait_slice_ns), "finish its work")) {
+  flush();
+  if (!device.check_ready(call_waiting(wait_for_stream, handle(), wait_slice_ns),
+                          "finish its work")) {
     // An event fixes the goal of a long wait, which other threads' work would keep moving.
     synchronize(note_unseen_work(), interruptible);
   }
@@ -176,18 +211,21 @@ void StreamState::add_callback(std::function<void()> callback) {
       try {
         if (status == HR_OK) pending->function();
       } catch (...) {
-        StreamState& stream = pending->stream;
-        const std::lock_guard lock(stream.lock_);
-        if (!stream.callback_error_) stream.callback_error_ = std::current_exception();
+        pending->stream.keep_error(std::current_exception());
       }
     }
     set_in_callback(false);
   };
-  if (borrowed) refuse_foreign_capture(*this);
+  refuse_if_captured();
   auto pending = std::make_unique<Pending>(*this, std::move(callback));
-  execute(CallbackCommand{trampoline, pending.get()}, device, handle());
+  hand_on(CallbackCommand{trampoline, pending.get()});
   static_cast<void>(pending.release());  // The plug-in has it now, whatever advance throws.
   advance();
+}
+
+void StreamState::keep_error(const std::exception_ptr& error) {
+  const std::lock_guard lock(lock_);
+  if (!callback_error_) callback_error_ = error;
 }
 
 std::exception_ptr StreamState::take_callback_error() {

@@ -11,6 +11,7 @@
 #include "base/spin_lock.hpp"
 #include "stream/command.hpp"
 #include "stream/event_state.hpp"
+#include "stream/recorder.hpp"
 
 namespace headrace::detail {
 
@@ -33,15 +34,32 @@ class StreamState {
       : device(owner), index(position), borrowed(is_borrowed), handle_(handle) {}
 
   hr_stream* handle() const { return handle_.load(std::memory_order_relaxed); }
-  /// Points an idle borrowed stream at another; returns the old handle.
+  /// Points an idle stream at another; returns the old handle.
   hr_stream* rebind(hr_stream* handle) { return handle_.exchange(handle); }
 
-  /// The one point through which all work reaches a device.
+  /// The one point through which all work reaches a device. While a batch is open, a command may be
+  /// held back, though it has its tick.
   Tick submit(const Command& command);
+  /// Hands the plug-in what a batch holds back. Call it before anything but the core uses the
+  /// stream, or memory that was freed on it.
+  void flush() {
+    if (Recorder* batcher = batcher_.load(std::memory_order_acquire)) batcher->flush();
+  }
+  void set_batcher(Recorder* batcher) { batcher_.store(batcher, std::memory_order_release); }
   /// Advances the clock for work that was queued by another way than submit, as by another library.
   Tick note_unseen_work();
+
+  /// Whether Headrace is capturing the stream. The core's own waits and events still run on it.
+  bool capturing() const { return capturing_.load(std::memory_order_acquire); }
+  std::shared_ptr<Recorder> capture();
+  /// Null ends the capture. False if another is going on.
+  bool set_capture(std::shared_ptr<Recorder> capture);
+
+  /// From now on another library may have the stream's handle.
+  void publish() { published_.store(true, std::memory_order_relaxed); }
+  bool published() const { return borrowed || published_.load(std::memory_order_relaxed); }
   /// Whether another library is recording the stream into a graph. The stream must still exist.
-  bool captured() const;
+  bool captured() const { return published() && ask_captured(); }
 
   /// The clock advances once the plug-in has returned, so an event recorded after reading it covers
   /// every tick up to the one read.
@@ -56,10 +74,16 @@ class StreamState {
   bool done(Tick tick);
   /// Records an event now, so that a later wait for the work so far waits for nothing newer.
   void mark();
+  /// As mark, unless that would cut a batch short.
+  void mark_early() {
+    if (batcher_.load(std::memory_order_relaxed) == nullptr) mark();
+  }
+  /// Asks the device whether everything has finished, unseen work included.
+  bool idle();
   /// Learns how far the device has come, from the events already recorded.
   void poll();
 
-  /// Later work on this stream waits for the stamp: on the device if it is the same one.
+  /// Later work on this stream follows the stamp. The caller waits only if the device cannot.
   void wait(const Stamp& stamp);
   /// Whether this stream's later work is already known to follow the stamp.
   bool follows(const Stamp& stamp);
@@ -72,7 +96,9 @@ class StreamState {
   std::shared_ptr<EventState> record(bool timing);
 
   void add_callback(std::function<void()> callback);
-  /// The first exception that a callback threw since the last call, or null.
+  /// Keeps the first failure that had no caller to go to, such as a callback's.
+  void keep_error(const std::exception_ptr& error);
+  /// Takes that failure; null if there was none.
   std::exception_ptr take_callback_error();
 
   DeviceState& device;
@@ -87,6 +113,9 @@ class StreamState {
     std::shared_ptr<EventState> event;
   };
 
+  bool ask_captured() const;
+  void refuse_if_captured() const;
+  void hand_on(const Command& command);
   Tick advance();
   /// The earliest event that covers the tick; none if that is known to be done.
   Mark mark_for(Tick tick);
@@ -95,11 +124,15 @@ class StreamState {
   std::atomic<hr_stream*> handle_;
   std::atomic<Tick> submitted_{0};
   std::atomic<Tick> completed_{0};
+  std::atomic<Recorder*> batcher_{nullptr};
+  std::atomic<bool> capturing_{false};
+  std::atomic<bool> published_{false};
 
   SpinLock lock_;
   std::deque<Mark> marks_;       // In order of tick.
   std::vector<Stamp> followed_;  // The latest tick waited for, for each other stream.
   std::exception_ptr callback_error_;
+  std::shared_ptr<Recorder> capture_;
 };
 
 }  // namespace headrace::detail

@@ -49,7 +49,8 @@ StreamState* Streams::take_idle(const Kind& kind) {
     StreamState* stream = list.front();
     list.pop_front();
     lock.unlock();
-    if (stream->done(stream->submitted())) return stream;
+    const bool known_idle = stream->known_done(stream->submitted()) && !stream->published();
+    if (known_idle || (!stream->captured() && stream->idle())) return stream;
     lock.lock();
     list.push_back(stream);
   }
@@ -59,8 +60,9 @@ StreamState* Streams::take_idle(const Kind& kind) {
 Stream Streams::lease(const StreamOptions& options) {
   require_usable();
   const Kind kind{options.priority, options.non_blocking};
-  if (StreamState* idle = take_idle(kind)) {
-    idle->take_callback_error();
+  StreamState* idle = take_idle(kind);
+  if (idle != nullptr) idle->take_callback_error();
+  if (idle != nullptr && device_.reuses_streams) {
     const std::lock_guard lock(mutex_);
     return hand_out(slot(*idle), nullptr);
   }
@@ -77,9 +79,13 @@ Stream Streams::lease(const StreamOptions& options) {
                           api.native.stream_identify != nullptr &&
                           call(api.native.stream_identify, device_.handle(),
                                call(api.native.stream_handle, handle), &native) == HR_OK;
+  // Where streams are not reused their clocks still are, so that nothing grows.
+  if (idle != nullptr) call(api.required.stream_destroy, idle->rebind(handle));
   const std::lock_guard lock(mutex_);
-  Slot& made = add(handle, false);
+  Slot& made = idle != nullptr ? slot(*idle) : add(handle, false);
+  if (idle != nullptr) by_native_id_.erase(made.native_id);
   made.kind = kind;
+  made.native_id = native.id;
   if (identified) by_native_id_[native.id] = made.state.get();
   return hand_out(made, nullptr);
 }

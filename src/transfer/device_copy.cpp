@@ -20,8 +20,8 @@ constexpr std::uint64_t widest_unit = 16;
 // The largest power of two, up to 16, that divides every number that went into `bits`.
 std::uint32_t common_unit(std::uint64_t bits) { return 1U << std::countr_zero(bits | widest_unit); }
 
-Tick submit_strided(const hr_location& to, const hr_location& from, std::span<const Axis> axes,
-                    std::int64_t run, StreamState& stream) {
+void submit_strided(const hr_location& to, const hr_location& from, std::span<const Axis> axes,
+                    std::int64_t run, Ordering& work) {
   std::uint64_t bits = position_of(to) | position_of(from) | run;
   Dims shape;
   Dims to_strides;
@@ -43,21 +43,19 @@ Tick submit_strided(const hr_location& to, const hr_location& from, std::span<co
                              from_strides.data(),
                              static_cast<std::uint32_t>(shape.size()),
                              unit};
-  return stream.submit(StridedCommand{&copy});
+  work.submit(StridedCommand{&copy});
 }
 
-Tick submit_runs(const hr_location& to, const hr_location& from, std::span<const Axis> axes,
-                 std::int64_t run, StreamState& stream) {
-  if (axes.empty()) return stream.submit(CopyCommand{to, from, static_cast<std::uint64_t>(run)});
-  if (stream.device.api.strided.copy != nullptr && axes.size() < HR_MAX_COPY_DIMENSIONS) {
-    return submit_strided(to, from, axes, run, stream);
+void submit_runs(const hr_location& to, const hr_location& from, std::span<const Axis> axes,
+                 std::int64_t run, Ordering& work) {
+  if (axes.empty()) return work.submit(CopyCommand{to, from, static_cast<std::uint64_t>(run)});
+  if (work.device().api.strided.copy != nullptr && axes.size() < HR_MAX_COPY_DIMENSIONS) {
+    return submit_strided(to, from, axes, run, work);
   }
-  Tick tick = 0;
   const Axis& outer = axes.front();
   for (std::int64_t i = 0; i < outer.size; ++i) {
-    tick = submit_runs(to + i * outer.to, from + i * outer.from, axes.subspan(1), run, stream);
+    submit_runs(to + i * outer.to, from + i * outer.from, axes.subspan(1), run, work);
   }
-  return tick;
 }
 
 // The shortest prefix of `element`, halving it, that repeats to give all of it.
@@ -70,26 +68,24 @@ std::span<const std::byte> period_of(std::span<const std::byte> element) {
   return element;
 }
 
-Tick submit_fill(const hr_location& to, std::int64_t bytes, std::span<const std::byte> pattern,
-                 StreamState& stream) {
+void submit_fill(const hr_location& to, std::int64_t bytes, std::span<const std::byte> pattern,
+                 Ordering& work) {
   const auto size = std::ssize(pattern);
   if (common_unit(position_of(to) | size) == size) {
-    return stream.submit(FillCommand{to, pattern.data(), static_cast<std::uint32_t>(size),
-                                     static_cast<std::uint64_t>(bytes / size)});
+    return work.submit(FillCommand{to, pattern.data(), static_cast<std::uint32_t>(size),
+                                   static_cast<std::uint64_t>(bytes / size)});
   }
   // An odd pattern is written once, in aligned parts, and then doubled until it fills the range.
-  Tick tick = 0;
   for (std::int64_t done = 0; done < size;) {
     const std::uint32_t part =
         common_unit(position_of(to + done) | std::bit_floor<std::uint64_t>(size - done));
-    tick = stream.submit(FillCommand{to + done, &pattern[done], part, 1});
+    work.submit(FillCommand{to + done, &pattern[done], part, 1});
     done += part;
   }
   for (std::int64_t done = size; done < bytes; done *= 2) {
-    tick = stream.submit(
+    work.submit(
         CopyCommand{to + done, to, static_cast<std::uint64_t>(std::min(done, bytes - done))});
   }
-  return tick;
 }
 
 }  // namespace
@@ -99,15 +95,16 @@ void copy_on_device(const Array& to, const Array& from, StreamState& stream) {
   const std::array accesses{access_to(to.buffer(), Mode::write),
                             access_to(from.buffer(), Mode::read)};
   Ordering ordering(stream, accesses);
-  ordering.finish(submit_runs(location_of(to), location_of(from), plan.axes, plan.run, stream));
-  if (to.nbytes() >= marked_bytes) stream.mark();
+  submit_runs(location_of(to), location_of(from), plan.axes, plan.run, ordering);
+  if (ordering.finish() != 0 && to.nbytes() >= marked_bytes) stream.mark_early();
 }
 
 void fill_on_device(const Buffer& to, std::span<const std::byte> element, StreamState& stream) {
   const Access access = access_to(to, Mode::write);
   Ordering ordering(stream, {&access, 1});
-  ordering.finish(submit_fill(location_of(to), static_cast<std::int64_t>(to.nbytes()),
-                              period_of(element), stream));
+  submit_fill(location_of(to), static_cast<std::int64_t>(to.nbytes()), period_of(element),
+              ordering);
+  ordering.finish();
 }
 
 }  // namespace headrace::detail

@@ -1,4 +1,4 @@
-// Copies and fills within one device. They are queued, and do not wait.
+// Copies and fills in memory that a stream's device reaches. They are queued, and do not wait.
 #pragma once
 
 #include <span>

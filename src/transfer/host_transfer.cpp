@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "array/access.hpp"
+#include "headrace/error.hpp"
 #include "transfer/striped.hpp"
 
 namespace headrace::detail {
@@ -12,9 +13,16 @@ namespace {
 // Bounds the scratch memory for host data that is not dense, where the engine does not take it.
 constexpr std::size_t max_scratch = 4 << 20;
 
+void refuse_captured(const StreamState& stream) {
+  if (!stream.capturing() && !stream.captured()) return;
+  throw Error(
+      "This copy to or from the host is not possible inside a capture, whose work is only "
+      "recorded. Do it before the block, or after launching the graph.");
+}
+
 // Waiting on the host first keeps a stalled stream from holding lanes, or the device's copy engine.
 void wait_for_turn(const Access& access, StreamState& stream) {
-  const Ordering waits_only(stream, {&access, 1});
+  wait_on_stream(access, stream);
   stream.synchronize(Interruptible::yes);
 }
 
@@ -22,14 +30,15 @@ void send(const Buffer& to, const std::byte* from, StreamState& stream) {
   const Access access = access_to(to, Mode::write);
   const HostSide host =
       stream.device.api.wait.write != nullptr ? HostSide::released : HostSide::kept;
-  const Tick tick =
-      submit_ordered(stream, UploadCommand{location_of(to), from, to.nbytes(), host}, {&access, 1});
+  Ordering ordering(stream, {&access, 1});
+  ordering.submit(UploadCommand{location_of(to), from, to.nbytes(), host});
+  const Tick tick = ordering.finish();
   if (host == HostSide::kept) stream.synchronize(tick, Interruptible::no);
 }
 
 void fetch(std::byte* to, const Buffer& from, StreamState& stream) {
   const Access access = access_to(from, Mode::read);
-  const Ordering waits_only(stream, {&access, 1});
+  wait_on_stream(access, stream);
   // Once the copy is queued the wait cannot be interrupted, so any long part of it comes first.
   if (!stream.known_done(stream.submitted())) stream.synchronize(Interruptible::yes);
   const HostSide host =
@@ -52,6 +61,7 @@ void through_scratch(const Buffer& buffer, Copy copy) {
 
 void upload(const Buffer& to, const HostSource& from, StreamState& stream) {
   if (to.nbytes() == 0) return;
+  refuse_captured(stream);
   if (worth_striping(to)) {
     wait_for_turn(access_to(to, Mode::write), stream);
     const Unlocked unlocked;
@@ -66,6 +76,7 @@ void upload(const Buffer& to, const HostSource& from, StreamState& stream) {
 
 void download(const HostTarget& to, const Buffer& from, StreamState& stream) {
   if (from.nbytes() == 0) return;
+  refuse_captured(stream);
   if (worth_striping(from)) {
     wait_for_turn(access_to(from, Mode::read), stream);
     const Unlocked unlocked;

@@ -116,6 +116,7 @@ PIN(hr_native_extension, stream_adopt, 24);
 PIN(hr_native_extension, stream_is_capturing, 32);
 PIN(hr_native_extension, address_identify, 40);
 PIN(hr_native_extension, current_device, 48);
+PIN(hr_native_extension, stream_tie, 56);
 
 PIN(hr_parameter, struct_size, 0);
 PIN(hr_parameter, type_name, 8);
@@ -179,3 +180,10 @@ PIN(hr_kernel_extension, unload, 16);
 PIN(hr_kernel_extension, get, 24);
 PIN(hr_kernel_extension, attribute, 32);
 PIN(hr_kernel_extension, launch, 40);
+
+PIN(hr_graph_extension, struct_size, 0);
+PIN(hr_graph_extension, begin, 8);
+PIN(hr_graph_extension, end, 16);
+PIN(hr_graph_extension, launch, 24);
+PIN(hr_graph_extension, destroy, 32);
+PIN(hr_graph_extension, patch, 40);

@@ -1,5 +1,7 @@
 """Work takes effect in the order that the program issued it, on whatever streams."""
 
+import time
+
 import numpy as np
 import pytest
 from kernels import kernel
@@ -128,3 +130,50 @@ def test_a_random_program_gives_the_sequential_result(device):
             models[i][to] = size
     for array, model in zip(arrays, models, strict=True):
         assert_array_equal(array.to_numpy(), model)
+
+
+def test_two_devices_of_one_back_end_are_ordered_without_waiting(run_python):
+    run_python(
+        """
+        import threading, headrace as hr
+        a, b = hr.Stream("host:0"), hr.Stream("host:1")
+        x, y, z = hr.zeros(8, stream=a), hr.zeros(8, stream=b), hr.zeros(8, stream=a)
+        released, in_time = threading.Event(), []
+        a.add_callback(lambda: in_time.append(released.wait(10)))
+        x.fill(1, stream=a)
+        y[::-1].copy_from(x, stream=b)
+        x.fill(2)
+        z.copy_from(y, stream=b)
+        del y
+        other = hr.full(8, 9.0, stream=b)
+        b.wait(a.record())
+        assert not b.done
+        released.set()
+        assert (z.to_numpy() == 1).all() and (x.to("host:1").to_numpy() == 2).all()
+        assert in_time == [True]
+        """,
+        HEADRACE_HOST_DEVICES=2,
+    )
+
+
+@pytest.mark.parametrize("other", hr.devices(), ids=str)
+def test_a_copy_to_another_device_follows_work_on_both(setting, stall, other):
+    a, _, x, y, _ = setting
+    there = hr.zeros(N, "f4", device=other)
+    held = stall(a)
+    x.fill(5, stream=a)
+    held.release_soon()
+    there.copy_from(x)
+    held = stall(a)
+    y.fill(6, stream=a)
+    held.release_soon()
+    y.copy_from(there)
+    assert_array_equal(y.to_numpy(), 5)
+
+
+def test_a_copy_sees_what_a_callback_wrote(device):
+    stream, pinned = hr.Stream(), hr.zeros(N, "f4", memory="pinned")
+    view, target = np.from_dlpack(pinned), hr.zeros(N, "f4")
+    stream.add_callback(lambda: (time.sleep(0.05), view.fill(3)))
+    target.copy_from(pinned, stream=stream)
+    assert_array_equal(target.to_numpy(), 3)

@@ -1,3 +1,4 @@
+import asyncio
 import time
 
 import pytest
@@ -91,3 +92,94 @@ def test_a_stream_of_another_device_is_refused(any_device):
         with pytest.raises(ValueError, match=f"The stream is of {other}"):
             array.fill(1, stream=hr.Stream(other))
     assert array.item() == 0
+
+
+def test_a_busy_stream_is_not_leased_again(device, stall):
+    first, second = hr.Stream(), hr.Stream()
+    held, handle = stall(first), second.ptr
+    second.wait(first)
+    del second
+    others = [hr.Stream() for _ in range(10)]
+    assert handle not in [stream.ptr for stream in others]
+    held.release()
+
+
+def test_streams_and_events_can_be_awaited(device, stall):
+    first, second, order = hr.Stream(), hr.Stream(), []
+
+    async def note(awaitable, name):
+        await awaitable
+        order.append(name)
+
+    async def main():
+        held = stall(first)
+        waiting = [asyncio.ensure_future(note(each, "slow")) for each in (first, first.record())]
+        await note(second, "quick")
+        with pytest.raises(asyncio.TimeoutError):
+            await asyncio.wait_for(note(first, "cancelled"), 0.02)
+        held.release()
+        await asyncio.gather(*waiting)
+        second.add_callback(lambda: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            await second
+
+    asyncio.run(main())
+    assert order == ["quick", "slow", "slow"]
+
+
+def test_each_task_has_its_own_stream(any_device):
+    async def stay_on(stream):
+        with stream:
+            await asyncio.sleep(0)
+            return hr.current_stream()
+
+    async def main():
+        return await asyncio.gather(*map(stay_on, streams))
+
+    streams = [hr.Stream() for _ in range(3)]
+    assert asyncio.run(main()) == streams
+
+
+def test_a_pool_goes_round(any_device):
+    pool = hr.StreamPool(3)
+    streams = [pool.get_stream() for _ in range(6)]
+    assert (len(pool), pool.get_pool_size(), pool.device) == (3, 3, any_device)
+    assert len(set(streams)) == 3
+    assert streams[:3] == streams[3:] == [pool.get_stream(index) for index in (0, 4, -1)]
+    assert hr.Stream() not in streams
+    assert hr.StreamPool.from_streams(iter(streams[1:3])).get_stream(2) == streams[1]
+
+
+def test_bad_pools(host):
+    for size in (0, -1, 10**6):
+        with pytest.raises(ValueError, match="from 1 to 1024"):
+            hr.StreamPool(size)
+    with pytest.raises(ValueError, match="at least one"):
+        hr.StreamPool.from_streams([])
+    with pytest.raises(TypeError):
+        hr.StreamPool.from_streams([None])
+    with pytest.raises(ValueError, match="from 0 to 1024"):
+        hr.reinitialize(stream_pool_size=-1)
+    for other in set(hr.devices()) - {host}:
+        with pytest.raises(ValueError, match="one device"):
+            hr.StreamPool.from_streams([hr.Stream(), hr.Stream(other)])
+
+
+def test_the_shared_pool_is_resized_in_place(any_device, run_python):
+    run_python(
+        """
+        import headrace as hr
+        device = hr.current_device()
+        pool = device.stream_pool
+        assert pool is hr.Device(device.name).stream_pool and len(pool) == 16
+        hr.reinitialize(stream_pool_size=3)
+        hr.reinitialize()
+        assert len(pool) == 3
+        hr.reinitialize(stream_pool_size=0)
+        assert len(pool) == 1
+        handles = [hr.Stream().ptr for _ in range(100)]
+        assert all(a != b for a, b in zip(handles, handles[1:]))
+        assert hr.full(1, 5, stream=hr.Stream()).item() == 5
+        """,
+        HEADRACE_DEVICE=any_device,
+    )

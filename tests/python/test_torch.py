@@ -1,3 +1,5 @@
+import time
+
 import pytest
 from kernels import kernel
 from numpy.testing import assert_array_equal
@@ -120,3 +122,62 @@ def test_streams_both_ways(gpu):
     assert hr.Stream.from_external(theirs).ptr == theirs.cuda_stream
     assert hr.Stream.from_external(torch.cuda.ExternalStream(ours.ptr)) == ours
     assert hr.Stream.from_external(torch.cuda.default_stream()) == gpu.default_stream
+
+
+def test_a_batch_never_holds_back_work_on_a_tensor(gpu):
+    add, tensor, own = kernel("add"), torch.zeros(8, device="cuda"), hr.full(8, 1, "f4")
+    for stream in (gpu.default_stream, hr.Stream()):
+        tensor.zero_()
+        with stream.batch():
+            add(1, 8, (own, 0, 8))
+            kernel("copy")(1, 8, (own, tensor, 8))
+            assert tensor.sum().item() == 8
+
+
+def test_a_tensor_and_its_slice_are_ordered_across_streams(gpu):
+    tensor, ones = torch.zeros(8, device="cuda"), torch.ones(8, device="cuda")
+    kernel("slow_copy")(1, 1, (ones, tensor, 8), stream=hr.Stream())
+    kernel("add")(1, 4, (tensor[4:], 1, 4), stream=hr.Stream())
+    assert tensor.tolist() == [1] * 4 + [2] * 4
+
+
+def test_a_graph_keeps_its_tensors_and_follows_pytorch_s_stream(gpu):
+    tensor, stream = torch.zeros(8, device="cuda"), hr.Stream()
+    with stream.capture() as graph:
+        kernel("slow_copy")(1, 1, (torch.full((8,), 3.0, device="cuda"), tensor, 8))
+    churn = [torch.zeros(8, device="cuda") for _ in range(8)]
+    assert tensor.sum().item() == 0
+    with torch.cuda.stream(torch.cuda.Stream()):
+        graph.launch(stream)
+        assert tensor.sum().item() == 24
+    assert not any(each.any() for each in churn)
+
+
+@pytest.mark.parametrize("ours", [False, True], ids=["their stream", "our stream"])
+def test_launches_join_pytorch_s_capture(gpu, ours):
+    add, copy, own_stream = kernel("add"), kernel("copy"), hr.Stream()
+    stream = torch.cuda.ExternalStream(own_stream.ptr) if ours else torch.cuda.Stream()
+    tensor, graph = torch.zeros(8, device="cuda"), torch.cuda.CUDAGraph()
+    gpu.synchronize()
+    before = gpu.memory_stats().live_bytes
+    counter = hr.zeros(8, "f4", stream=hr.Stream())
+    with torch.cuda.graph(graph, stream=stream):
+        add(1, 8, (counter, 1, 8), stream=stream)
+        scratch = hr.zeros(8, "f4", stream=stream)
+        scratch.copy_from(counter, stream=stream)
+        copy(1, 8, (scratch, tensor, 8))
+        with pytest.raises(hr.Error, match="capture"):
+            scratch.to_numpy(stream=stream)
+        del counter, scratch
+    canaries = [hr.full(8, 9, "f4") for _ in range(8)]
+    assert tensor.sum().item() == 0
+    for _ in range(3):
+        graph.replay()
+    assert tensor.tolist() == [3] * 8
+    assert all((each.to_numpy() == 9).all() for each in canaries)
+
+    del graph, canaries
+    deadline = time.monotonic() + 10  # The driver lets go on a thread of its own.
+    while gpu.memory_stats().live_bytes > before and time.monotonic() < deadline:
+        gpu.synchronize()
+    assert gpu.memory_stats().live_bytes <= before

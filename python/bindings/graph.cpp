@@ -1,0 +1,85 @@
+#include "headrace/graph.hpp"
+
+#include <nanobind/stl/string.h>
+
+#include "areas.hpp"
+#include "convert.hpp"
+#include "headrace/detail/text.hpp"
+#include "headrace/error.hpp"
+#include "interpreter.hpp"
+
+namespace headrace::python {
+
+using namespace nb::literals;
+
+namespace {
+
+// A `with` block that opens a Capture or a Batching, and makes its stream current.
+template <class Open>
+class Block {
+ public:
+  explicit Block(Stream stream) : stream_(std::move(stream)) {}
+
+  Open& enter() {
+    if (open_ != nullptr) throw Error("This block is already open. Ask the stream for another.");
+    open_ = std::make_unique<Open>(stream_);
+    enter_scope(current_scope().with(stream_));
+    return *open_;
+  }
+
+  void exit(bool finish) {
+    if (open_ == nullptr) throw Error("This block was never entered.");
+    const std::unique_ptr<Open> open = std::move(open_);
+    exit_scope();
+    if (finish) open->finish();
+  }
+
+ private:
+  Stream stream_;
+  std::unique_ptr<Open> open_;
+};
+
+template <class Open>
+nb::class_<Block<Open>> bind_block(nb::module_& m, const char* name) {
+  return nb::class_<Block<Open>>(m, name, nb::is_final())
+      .def(
+          "__exit__",
+          [](Block<Open>& self, nb::handle type, nb::handle, nb::handle) {
+            self.exit(type.is_none());
+          },
+          "type"_a.none(), "value"_a.none(), "traceback"_a.none());
+}
+
+}  // namespace
+
+void bind_graphs(nb::module_& m, nb::class_<Stream>& stream_type) {
+  nb::class_<Graph>(m, "Graph", nb::is_final(), nb::is_weak_referenceable(),
+                    "Work that Stream.capture() recorded. It keeps what it uses alive.")
+      .def_prop_ro("device", &Graph::device)
+      .def(
+          "launch",
+          [](const Graph& self, nb::handle stream) {
+            self.launch(to_stream(stream, self.device()));
+          },
+          "stream"_a = nb::none(),
+          "Queues all of it on `stream`, or else on the device's current stream.")
+      .def("__repr__", [](const Graph& self) {
+        return detail::concat("<Graph of ", self.size(), " commands on ", self.device().name(),
+                              ">");
+      });
+
+  bind_block<Capture>(m, "_CaptureBlock").def("__enter__", [](Block<Capture>& self) -> Graph {
+    return self.enter().graph();
+  });
+  bind_block<Batching>(m, "_BatchBlock").def("__enter__", [](Block<Batching>& self) { self.enter(); });
+
+  stream_type
+      .def(
+          "capture", [](const Stream& self) { return Block<Capture>(self); },
+          "`with stream.capture() as graph:` records the stream's work in place of running it.")
+      .def(
+          "batch", [](const Stream& self) { return Block<Batching>(self); },
+          "`with stream.batch():` submits the stream's work in groups, with the same results.");
+}
+
+}  // namespace headrace::python

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "base/long_mutex.hpp"
+#include "graph/graph_cache.hpp"
+#include "stream/stream_state.hpp"
+
+namespace headrace::detail {
+
+/// Holds a stream's commands back while any batch is open on it, and hands them on in groups.
+///
+/// A held command has its tick already, so ordering and the pool need not know of batches: whatever
+/// could observe a tick asks the stream for an event or a wait, and both flush first.
+class Batcher final : public Recorder {
+ public:
+  /// It lasts as long as its stream does, which is for ever.
+  static Batcher& of(StreamState& stream);
+
+  explicit Batcher(StreamState& stream) : stream_(stream), cache_(stream.device) {}
+
+  void open();
+  /// Flushes. The batch is closed even if that throws.
+  void close();
+
+  bool take(const Command& command) override;
+  void flush() override;
+
+ private:
+  static constexpr std::size_t group_size = 64;
+
+  void hand_on();
+
+  StreamState& stream_;
+  LongMutex mutex_;  // Held while commands are handed on, so that nothing overtakes them.
+  std::size_t open_batches_ = 0;
+  CommandList pending_;
+  GraphCache cache_;
+};
+
+}  // namespace headrace::detail
