@@ -18,7 +18,7 @@ def resident_mib() -> float:
 
 
 def measure(run: Run) -> None:
-    """No slice comes twice, few batches have the same sequence, and nothing waits for the device."""
+    """No slice comes twice, few batches have the same sequence, and nothing waits."""
     streams, chance = [hr.Stream(), hr.Stream()], random.Random(0)
     kernels = [hr.RawKernel(SOURCE, "saxpy", (f"-DCOPY={i}",)) for i in range(2)]
     x, y = hr.full(1, 1, "float32"), hr.zeros((ROUNDS * LAUNCHES, 1), "float32")
