@@ -14,7 +14,7 @@ namespace {
 const hr_plugin* inner = nullptr;
 hr_wait_extension wait;
 std::mutex mutex;
-std::vector<ForeignStream*> adopted;
+auto& adopted = *new std::vector<ForeignStream*>;
 
 // A null stream stands for all of them.
 bool intrudes(hr_stream* stream, int count) {
