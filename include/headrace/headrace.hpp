@@ -24,5 +24,6 @@
 #include "headrace/mr/tracking.hpp"
 #include "headrace/plugins.hpp"
 #include "headrace/scope.hpp"
+#include "headrace/sizes.hpp"
 #include "headrace/stream.hpp"
 #include "headrace/stream_pool.hpp"

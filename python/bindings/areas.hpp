@@ -22,6 +22,8 @@ void bind_creation(nb::module_& m);
 void bind_pointer_wrappers(nb::module_& m);
 void bind_kernels(nb::module_& m);
 void bind_arrow(nb::module_& m);
+/// Adds to the types of the areas above, so it comes after them.
+void bind_sizes(nb::module_& m);
 
 /// Adds DLPack and `__cuda_array_interface__`.
 void bind_exports(nb::class_<Buffer>& type);

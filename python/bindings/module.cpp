@@ -18,4 +18,5 @@ NB_MODULE(_core, m) {
   bind_pointer_wrappers(m);
   bind_kernels(m);
   bind_arrow(m);
+  bind_sizes(m);
 }

@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from headrace import arrow as arrow
     from headrace import integrations as integrations
     from headrace import mr as mr
+    from headrace._sizes import Footprint, getsizeof, getsizeof_all
 
 __version__ = "0.1.0"
 
@@ -54,6 +55,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "Event",
+    "Footprint",
     "Graph",
     "OutOfMemoryError",
     "PluginError",
@@ -70,6 +72,8 @@ __all__ = [
     "empty",
     "from_dlpack",
     "full",
+    "getsizeof",
+    "getsizeof_all",
     "load_plugin",
     "plugins",
     "reinitialize",
@@ -85,6 +89,10 @@ _LAZY_MODULES = ("arrow", "integrations", "mr")
 def __getattr__(name: str) -> object:
     if name in _LAZY_MODULES:
         return __import__(f"{__name__}.{name}", fromlist=[name])
+    if name in ("Footprint", "getsizeof", "getsizeof_all"):
+        from headrace import _sizes
+
+        return globals().setdefault(name, getattr(_sizes, name))
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
@@ -95,7 +103,7 @@ def __dir__() -> list[str]:
 def _set_up() -> None:
     # Pickles and messages name the public home of each class.
     for name in __all__:
-        if isinstance(globals()[name], type):
+        if isinstance(globals().get(name), type):
             globals()[name].__module__ = __name__
     # Vendors' libraries are sought among installed packages, never beside the user's script.
     for folder in [_os.path.dirname(_os.path.dirname(__file__)), *_sys.path]:

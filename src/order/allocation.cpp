@@ -1,8 +1,10 @@
 #include "order/allocation.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
+#include "order/publishers.hpp"
 #include "stream/afterwards.hpp"
 #include "stream/streams.hpp"
 
@@ -17,6 +19,9 @@ struct Addresses {
   std::atomic<bool> any{false};
   UseTracker foreign_uses;
 };
+
+// By the devices' indices.
+constinit std::array<std::atomic<DeviceState*>, max_devices> publishers{};
 
 // A stream whose later work follows all the stamps. No stream of the user's is made to wait.
 Stream stream_behind(const std::vector<Stamp>& stamps, const Stream& home) {
@@ -128,9 +133,18 @@ std::uint64_t Allocation::publish(std::int64_t offset) {
     const std::lock_guard lock(addresses.mutex);
     addresses.by_end[block_.address + size()] = this;
     addresses.any = true;
+    publishers[device.index].store(&device, std::memory_order_release);
     published_ = true;
   }
   return at(offset).address;
+}
+
+std::vector<DeviceState*> publishing_devices() {
+  std::vector<DeviceState*> found;
+  for (const auto& slot : publishers) {
+    if (DeviceState* device = slot.load(std::memory_order_acquire)) found.push_back(device);
+  }
+  return found;
 }
 
 std::shared_ptr<Allocation> Allocation::find(DeviceState& device, ByteRange range) {
