@@ -71,7 +71,9 @@ void bind_graphs(nb::module_& m, nb::class_<Stream>& stream_type) {
   bind_block<Capture>(m, "_CaptureBlock").def("__enter__", [](Block<Capture>& self) -> Graph {
     return self.enter().graph();
   });
-  bind_block<Batching>(m, "_BatchBlock").def("__enter__", [](Block<Batching>& self) { self.enter(); });
+  bind_block<Batching>(m, "_BatchBlock").def("__enter__", [](Block<Batching>& self) {
+    self.enter();
+  });
 
   stream_type
       .def(

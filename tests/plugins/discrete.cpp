@@ -2,6 +2,7 @@
 // frees wait, and it has graphs. It runs on a private copy of the host plug-in.
 #include <dlfcn.h>
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>

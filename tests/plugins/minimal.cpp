@@ -1,5 +1,6 @@
 // A back end with nothing but the required table, and memory without addresses. It makes the core
 // use every fallback. All of its work is done at once, and it checks the ranges that it is given.
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <new>
