@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(headrace VERSION 0.1.0 LANGUAGES C CXX)
 
-option(HEADRACE_PYTHON "Build the Python module" ${SKBUILD})
+option(HEADRACE_PYTHON "Build the Python module" OFF)
 option(HEADRACE_TESTS "Build the C++ tests and the test plug-ins" OFF)
 option(HEADRACE_BENCHMARKS "Build the C++ side of the benchmarks" OFF)
 option(HEADRACE_OFFLINE "Never download anything" OFF)

@@ -89,7 +89,8 @@ std::string directive_for(const Option& macro) {
 
 void check_architecture(const std::string& architecture) {
   const std::vector<int>& known = nvrtc().architectures;
-  const int number = architecture.starts_with("sm_") ? std::atoi(architecture.c_str() + 3) : 0;
+  const long number =
+      architecture.starts_with("sm_") ? std::strtol(architecture.c_str() + 3, nullptr, 10) : 0;
   if (known.empty() || std::find(known.begin(), known.end(), number) != known.end()) return;
   std::string message = "cannot compile for \"" + architecture + "\": " + nvrtc().identity + " has";
   for (const int each : known) message += " sm_" + std::to_string(each);

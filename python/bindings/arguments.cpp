@@ -3,6 +3,8 @@
 #include "areas.hpp"
 #include "convert.hpp"
 #include "cuda_interface.hpp"
+#include "headrace/detail/text.hpp"
+#include "headrace/error.hpp"
 
 namespace headrace::python {
 
@@ -42,9 +44,30 @@ Device device_at(const dl::Place& place) {
 
 }  // namespace
 
-Arguments::Arguments(std::span<PyObject* const> objects, nb::handle stream)
+Arguments::Arguments(std::span<PyObject* const> objects, nb::handle stream,
+                     const std::string& kernel)
     : stream_(stream), arguments_(objects.size()), foreign_(objects.size()) {
-  for (PyObject* object : objects) add(object);
+  const auto refusal = [&](std::string_view reason) {
+    return detail::concat(kernel, ": argument ", arguments_.size() + 1, " (",
+                          type_text(objects[arguments_.size()]), ") cannot be passed. ",
+                          reason.substr(0, reason.find('\n')));
+  };
+  try {
+    for (PyObject* object : objects) add(object);
+  } catch (const TypeError& error) {
+    throw TypeError(refusal(error.what()));
+  } catch (const ValueError& error) {
+    throw ValueError(refusal(error.what()));
+  } catch (const nb::python_error& error) {
+    if (!error.matches(PyExc_Exception) || error.matches(PyExc_MemoryError)) throw;
+    throw TypeError(refusal(nb::str(error.value()).c_str()));
+  }
+}
+
+void Arguments::write_back() const {
+  for (const Imported& each : imported_) {
+    if (const HostData* data = std::get_if<HostData>(&each)) data->write_back();
+  }
 }
 
 void Arguments::add(nb::handle object) {
@@ -119,17 +142,24 @@ Argument::Value Arguments::convert_plain(nb::handle object) {
     return Argument::Lanes{lanes};
   }
   if (PyObject_CheckBuffer(object.ptr()) == 0) return Argument::Unusable{};
-  const nb::object& bytes =
-      bytes_.emplace_front(is_numpy_scalar(object) ? object.attr("tobytes")()
-                                                   : checked(PyBytes_FromObject(object.ptr())));
+  const nb::object& bytes = bytes_.emplace_front(
+      is_numpy_scalar(object)
+          ? view_ndarray(numpy().attr("asarray")(object)).owner.attr("tobytes")()
+          : checked(PyBytes_FromObject(object.ptr())));
   return Argument::Bytes{
       std::as_bytes(std::span(PyBytes_AS_STRING(bytes.ptr()), PyBytes_GET_SIZE(bytes.ptr())))};
 }
 
 Argument::Value Arguments::hold(Imported array) {
   const Imported& held = imported_.emplace_front(std::move(array));
-  if (const HostData* data = std::get_if<HostData>(&held)) return &data->view;
-  return &std::get<Array>(held);
+  const HostData* data = std::get_if<HostData>(&held);
+  if (data == nullptr) return &std::get<Array>(held);
+  // The copy in native order would have other strides than the kernel is told.
+  if (data->original.is_valid() &&
+      !nb::cast<bool>(data->original.attr("flags").attr("c_contiguous"))) {
+    throw ValueError("Records in another byte order must be C-contiguous. Pass a .copy().");
+  }
+  return &data->view;
 }
 
 void bind_pointer_wrappers(nb::module_& m) {

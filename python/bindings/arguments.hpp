@@ -16,10 +16,12 @@ namespace headrace::python {
 /// A launch's Python arguments as the core's, with all that those borrow.
 class Arguments {
  public:
-  /// `stream` is the launch's own argument.
-  Arguments(std::span<PyObject* const> objects, nb::handle stream);
+  /// `stream` is the launch's own argument, and `kernel` its name, for messages.
+  Arguments(std::span<PyObject* const> objects, nb::handle stream, const std::string& kernel);
 
   std::span<const Argument> span() const { return arguments_.span(); }
+  /// Call it after the launch.
+  void write_back() const;
 
  private:
   void add(nb::handle object);

@@ -48,7 +48,7 @@ Array subscript(const Array& array, nb::handle key) {
 
 void copy_from(const Array& array, nb::handle source, nb::handle stream) {
   const std::optional<Stream> on = to_stream(stream, array.device());
-  const Imported found = import_or_convert(source, stream, array.dtype());
+  const Imported found = import_or_convert(source, stream, array.dtype(), /*exact=*/true);
   if (const Array* from = std::get_if<Array>(&found)) return array.copy_from(*from, on);
   array.copy_from(std::get<HostData>(found).view, on);
 }
@@ -69,6 +69,7 @@ nb::object to_numpy(const Array& array, nb::handle out, nb::handle stream) {
                             ", but the array has ", tuple_text(array.shape()), "."));
   }
   array.copy_to(target.view, on);
+  target.write_back();
   return nb::borrow(out);
 }
 
@@ -88,6 +89,14 @@ nb::object item(const Array& array) {
                             array.size(), ". Use .to_numpy()."));
   }
   return to_new_ndarray(array, std::nullopt).attr("item")();
+}
+
+// By value, on the host: comparing identities would make `flag[0] != 0` always true.
+nb::object compare(const Array& array, nb::handle other, int operation) {
+  const bool comparable = to_number(other) || PySequence_Check(other.ptr()) != 0;
+  if (!comparable && !is_numpy_scalar(other)) return nb::borrow(Py_NotImplemented);
+  return checked(
+      PyObject_RichCompare(to_new_ndarray(array, std::nullopt).ptr(), other.ptr(), operation));
 }
 
 std::string describe(const Array& array) {
@@ -185,6 +194,13 @@ void bind_array(nb::module_& m) {
            "Downloads into a new NumPy array, or into `out`.")
       .def("item", item, "The only element, as a Python value.")
       .def("__array__", as_ndarray, "dtype"_a = nb::none(), "copy"_a = nb::none())
+      .def(
+          "__eq__", [](const Array& self, nb::handle other) { return compare(self, other, Py_EQ); },
+          "other"_a.none())
+      .def(
+          "__ne__", [](const Array& self, nb::handle other) { return compare(self, other, Py_NE); },
+          "other"_a.none())
+      .def("__hash__", [](const Array& self) { return reinterpret_cast<std::uintptr_t>(&self); })
       .def("__bool__", [](const Array& self) { return nb::bool_(item(self)); })
       .def("__int__", [](const Array& self) { return nb::int_(item(self)); })
       .def("__float__", [](const Array& self) { return nb::float_(item(self)); })

@@ -191,14 +191,14 @@ Imported import_array(nb::handle object, nb::handle stream) {
   return import_by_dlpack(object, stream);
 }
 
-Imported import_or_convert(nb::handle object, nb::handle stream,
-                           const std::optional<DType>& dtype) {
+Imported import_or_convert(nb::handle object, nb::handle stream, const std::optional<DType>& dtype,
+                           bool exact) {
   Imported found = import_array(object, stream);
   if (!std::holds_alternative<std::monostate>(found)) return found;
   const nb::object values = PyBytes_CheckExact(object.ptr())
                                 ? checked(PyMemoryView_FromObject(object.ptr()))
                                 : nb::borrow(object);
-  return view_ndarray(convert_on_host(values, dtype));
+  return view_ndarray(convert_on_host(values, dtype, exact));
 }
 
 Array view_by_dlpack(nb::handle object, nb::handle stream) {

@@ -17,7 +17,8 @@ using Imported = std::variant<std::monostate, Array, HostData>;
 /// `stream` is where the array will be used, if that is known; a producer may prepare for it.
 Imported import_array(nb::handle object, nb::handle stream);
 /// As import_array, and whatever else numpy.asarray takes becomes host memory of `dtype`.
-Imported import_or_convert(nb::handle object, nb::handle stream, const std::optional<DType>& dtype);
+Imported import_or_convert(nb::handle object, nb::handle stream, const std::optional<DType>& dtype,
+                           bool exact = false);
 /// Only through `__dlpack__`; nothing if the object lacks it.
 Imported import_by_dlpack(nb::handle object, nb::handle stream);
 /// A view even of host memory, which becomes the host device's.

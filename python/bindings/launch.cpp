@@ -88,7 +88,7 @@ void launch(const Kernel& kernel, const Given& given) {
     refuse_type("args", "a tuple, such as (x,) for one argument", items);
   const Arguments arguments(
       {&PyTuple_GET_ITEM(items.ptr(), 0), static_cast<std::size_t>(PyTuple_GET_SIZE(items.ptr()))},
-      given[stream]);
+      given[stream], kernel.name());
 
   LaunchConfig config{to_dim3(given[grid], "grid"), to_dim3(given[block], "block")};
   if (!given[stream].is_none())
@@ -99,6 +99,7 @@ void launch(const Kernel& kernel, const Given& given) {
   if (given[cooperative].is_valid())
     config.cooperative = static_cast<bool>(nb::bool_(given[cooperative]));
   kernel.launch(config, arguments.span());
+  arguments.write_back();
 }
 
 }  // namespace

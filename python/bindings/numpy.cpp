@@ -176,7 +176,8 @@ HostData view_ndarray(nb::handle array) {
   const DtypeFacts facts = facts_of(head.dtype);
   if (facts.swapped_fields) {
     HostData copy = view_ndarray(array.attr("astype")(to_numpy_dtype(facts.dtype)));
-    copy.view.read_only = true;  // Nothing written to the copy would reach the array.
+    copy.view.read_only = (head.flags & writeable_flag) == 0;
+    copy.original = nb::borrow(array);
     return copy;
   }
   return {{head.data, facts.dtype,
@@ -184,6 +185,10 @@ HostData view_ndarray(nb::handle array) {
                   Dims(head.strides, head.strides + head.ndim), facts.dtype.size()),
            (head.flags & writeable_flag) == 0, facts.swapped_unit},
           nb::borrow(array)};
+}
+
+void HostData::write_back() const {
+  if (original.is_valid() && !view.read_only) numpy().attr("copyto")(original, owner);
 }
 
 nb::object empty_ndarray(DimsView shape, const DType& dtype) {
@@ -195,9 +200,10 @@ std::byte* ndarray_data(nb::handle array) {
   return reinterpret_cast<const NdarrayHead*>(array.ptr())->data;
 }
 
-nb::object convert_on_host(nb::handle values, const std::optional<DType>& dtype) {
+nb::object convert_on_host(nb::handle values, const std::optional<DType>& dtype, bool exact) {
   numpy();
-  return python_dtypes("convert")(values, dtype ? to_numpy_dtype(*dtype) : nb::handle(Py_None));
+  return python_dtypes("convert")(values, dtype ? to_numpy_dtype(*dtype) : nb::handle(Py_None),
+                                  exact);
 }
 
 std::optional<Argument::Number> to_number(nb::handle object) {

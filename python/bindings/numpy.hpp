@@ -24,15 +24,21 @@ nb::handle to_numpy_dtype(const DType& dtype);
 
 /// Host memory, and what keeps it alive.
 struct HostData {
+  /// Call it after writing to the view.
+  void write_back() const;
+
   HostView view;
   nb::object owner;
+  /// If set, the view is of a copy of this array, whose records are not in native byte order.
+  nb::object original = {};
 };
 
 HostData view_ndarray(nb::handle array);
 nb::object empty_ndarray(DimsView shape, const DType& dtype);
 std::byte* ndarray_data(nb::handle array);
-/// An ndarray of whatever numpy.asarray takes.
-nb::object convert_on_host(nb::handle values, const std::optional<DType>& dtype);
+/// An ndarray of whatever numpy.asarray takes. With `exact`, an integer must not change its value.
+nb::object convert_on_host(nb::handle values, const std::optional<DType>& dtype,
+                           bool exact = false);
 
 /// Empty if the object is not a number. The result may point into it.
 std::optional<Argument::Number> to_number(nb::handle object);

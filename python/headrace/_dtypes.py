@@ -88,8 +88,35 @@ def of_interface(interface: dict[str, Any], array: object) -> np.dtype[Any]:
     return void
 
 
-def convert(values: object, dtype: np.dtype[Any] | None) -> np.ndarray[Any, Any]:
-    """As numpy.asarray, which would take a stand-in dtype for the integers that it holds."""
+def _refuse_arrow_nulls(values: object) -> None:
+    if type(values).__name__ == "Column" and hasattr(values, "validity"):
+        raise TypeError("An Arrow column is not one array. Use its .values, and mind .validity.")
+    nulls = getattr(values, "null_count", 0)
+    count = nulls() if callable(nulls) else nulls
+    if isinstance(count, int) and count > 0:
+        raise TypeError(
+            f"The {type(values).__name__} has nulls, which an array cannot hold. Fill them, or "
+            "use headrace.arrow.to_device()."
+        )
+
+
+def _exact_integers(values: object, dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
+    given = np.asarray(values, object)
+    with np.errstate(invalid="ignore"):
+        converted = np.asarray(values, dtype)
+    if (changed := np.asarray(converted.astype(object) != given)).any():
+        raise ValueError(
+            f"An array of {dtype} cannot hold {given[changed].flat[0]}. Convert the values first."
+        )
+    return converted
+
+
+def convert(values: object, dtype: np.dtype[Any] | None, exact: bool) -> np.ndarray[Any, Any]:
+    """As numpy.asarray, except where that would silently lose something."""
+    _refuse_arrow_nulls(values)
+    if exact and dtype is not None and dtype.kind in "biu":
+        return _exact_integers(values, dtype)
+    # NumPy would take a stand-in dtype for the integers that it holds.
     source = getattr(values, "dtype", None)
     for side in (source, dtype):
         stand_in = isinstance(side, np.dtype) and side.names and _is_extension(side.names[0])

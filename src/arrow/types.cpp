@@ -125,7 +125,7 @@ std::string plain_name(const std::string& format) {
   throw UnsupportedError(
       concat("Cannot upload ", label_of(column), ": its type is ", column.type_name(),
              ", and only fixed-width, string, binary and dictionary columns are supported. ", cast,
-             " it out with columns=[...]."));
+             " it out; of a table or batch, choose the others with columns=[...]."));
 }
 
 }  // namespace

@@ -24,8 +24,8 @@ std::string size_text(std::uint64_t bytes) {
   if (bytes < 1024) return concat(bytes, bytes == 1 ? " byte" : " bytes");
   constexpr std::array units{" KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
   std::size_t unit = 0;
-  double value = static_cast<double>(bytes) / 1024;
-  for (; value >= 1024; value /= 1024) ++unit;
+  while (unit + 1 < units.size() && bytes >> (10 * unit + 20) != 0) ++unit;
+  const double value = static_cast<double>(bytes) / static_cast<double>(1024ULL << 10 * unit);
   const auto hundredths = static_cast<std::uint64_t>(value * 100);
   return concat(hundredths / 100, ".", hundredths / 10 % 10, hundredths % 10, units.at(unit));
 }

@@ -63,10 +63,9 @@ void check_memory(const Site& site, const Offered& memory, Checks checks) {
         "read-only "));
   }
   if ((memory.position & (parameter.alignment - 1)) != 0) {
-    throw ValueError(
-        site.refusal(concat(", which needs an alignment of ", parameter.alignment,
-                            " bytes. Pass a copy (.copy()), or slice at a multiple of that."),
-                     "misaligned "));
+    throw ValueError(site.refusal(concat(", which needs an alignment of ", parameter.alignment,
+                                         " bytes. Slice at a multiple of that, or pass a copy."),
+                                  "misaligned "));
   }
   if (parameter.type == HR_TYPE_STRUCT && parameter.size != 0 && memory.dtype != nullptr) {
     const std::int64_t bytes = extent.count * memory.dtype->size();
@@ -86,7 +85,8 @@ std::uint64_t convert_address(const Site& site, DeviceState& device, Checks chec
         number->value.store(DType::of<std::uint64_t>(), reinterpret_cast<std::byte*>(&address)) !=
             Scalar::Fit::stored) {
       throw TypeError(
-          site.refusal(". Pass an array, such as headrace.asarray() makes, a Buffer or None."));
+          site.refusal(". Pass an array (from headrace.asarray(), or an Arrow column's .values), a "
+                       "Buffer or None."));
     }
   }
   if (checks == Checks::none) return address;

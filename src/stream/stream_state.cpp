@@ -219,7 +219,8 @@ void StreamState::add_callback(std::function<void()> callback) {
   refuse_if_captured();
   auto pending = std::make_unique<Pending>(*this, std::move(callback));
   hand_on(CallbackCommand{trampoline, pending.get()});
-  static_cast<void>(pending.release());  // The plug-in has it now, whatever advance throws.
+  // The plug-in has it now, whatever advance throws.
+  [[maybe_unused]] const Pending* const queued = pending.release();
   advance();
 }
 

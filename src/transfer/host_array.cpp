@@ -132,8 +132,7 @@ void HostRuns::move(std::int64_t begin, std::int64_t count, Dense* dense) const 
 }
 
 void HostRuns::gather(std::size_t begin, std::size_t count, std::byte* out) const {
-  if (outgrows_cache_ && tuning::stream_uploads && dense() != nullptr)
-    return stream_copy(out, data_ + begin, count);
+  if (outgrows_cache_ && dense() != nullptr) return stream_copy(out, data_ + begin, count);
   const std::size_t block = swapped_unit_ != 0 && plan_.axes.empty() ? swap_block : count;
   for (std::size_t done = 0; done < count; done += block) {
     const std::size_t size = std::min(block, count - done);
@@ -143,8 +142,7 @@ void HostRuns::gather(std::size_t begin, std::size_t count, std::byte* out) cons
 }
 
 void HostRuns::scatter(std::size_t begin, std::size_t count, const std::byte* in) const {
-  if (outgrows_cache_ && tuning::stream_downloads && dense() != nullptr)
-    return stream_copy(data_ + begin, in, count);
+  if (outgrows_cache_ && dense() != nullptr) return stream_copy(data_ + begin, in, count);
   if (swapped_unit_ == 0) {
     return move(static_cast<std::int64_t>(begin), static_cast<std::int64_t>(count), in);
   }

@@ -1,21 +1,22 @@
-// The transfer engine's sizes, as measured by the benchmarks.
+// The transfer engine's sizes. `make bench ARGS=transfer` shows what a change does.
 #pragma once
 
 #include <cstddef>
 
-extern "C" {
-inline std::size_t hr_tune[8] = {1 << 20, 4 << 20, 256 << 10, 12, 32 << 20, 0, 1, 200};
-}
 namespace headrace::detail::tuning {
 
-inline std::size_t& striped_bytes = hr_tune[0];
-inline std::size_t& max_piece = hr_tune[1];
-inline std::size_t& min_piece = hr_tune[2];
-inline std::size_t& max_threads = hr_tune[3];
-inline std::size_t& uncached_bytes = hr_tune[4];
-inline std::size_t& stream_uploads = hr_tune[5];
-inline std::size_t& stream_downloads = hr_tune[6];
-inline std::size_t& linger_us = hr_tune[7];
-inline constexpr std::size_t chunk_bytes = 4 << 20;
+/// Below this, waking threads costs more than the driver's single one loses.
+inline constexpr std::size_t striped_bytes = 1 << 20;
+/// Each piece costs a few driver calls, and the first and last ones overlap with nothing.
+inline constexpr std::size_t min_piece = 256 << 10;
+inline constexpr std::size_t max_piece = 4 << 20;
+inline constexpr std::size_t max_threads = 12;
+/// From this size, a copy writes past the cache, which could not hold it anyway.
+inline constexpr std::size_t uncached_bytes = 32 << 20;
+/// How long an idle thread spins, in case another copy follows.
+inline constexpr std::size_t linger_us = 200;
+
+inline constexpr std::size_t chunk_bytes = max_piece;
+static_assert(2 * chunk_bytes * max_threads <= 128 << 20, "The most that the engine may pin.");
 
 }  // namespace headrace::detail::tuning

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include <map>
 #include <random>
 #include <thread>
@@ -238,9 +240,10 @@ TEST_P(PoolTest, FollowsGrowingSizesClosely) {
     for (const double factor : {1.01, 1.1, 1.5}) {
       auto pool = make_pool();
       Block old = pool.allocate(MiB, a);
-      for (double size = MiB; size < 400 * MiB; size *= factor) {
+      for (std::size_t size = MiB; size < 400 * MiB;
+           size = std::llround(static_cast<double>(size) * factor)) {
         if (!overlap) pool.deallocate(old, a);
-        const Block block = pool.allocate(static_cast<std::size_t>(size), a);
+        const Block block = pool.allocate(size, a);
         if (overlap) pool.deallocate(old, a);
         old = block;
         pool.allocate(1000, a);

@@ -266,3 +266,18 @@ def test_many_parameters(device):
     out, numbers = hr.empty(1, "i4"), hr.asarray(np.arange(count, dtype="i4"))
     dot(1, 1, (out, *(each for i in range(count) for each in (numbers[i], i))))
     assert out.item() == sum(i * i for i in range(count))
+
+
+def test_records_in_another_byte_order(device):
+    records = np.array([(1, 2, 3), (0, 0, 0)], ">f4,>f4,>f4")
+    MODULE.get_function("echo<Point>")(1, 1, (records[0], records[1:]))
+    assert records.tolist() == [(1, 2, 3)] * 2
+    assert hr.zeros(2, records.dtype).to_numpy(out=records).tolist() == [(0, 0, 0)] * 2
+    with pytest.raises(ValueError, match="C-contiguous"):
+        address("Point", hr.strided(records[::-1]))
+
+
+@pytest.mark.parametrize("value", [np.array([None]), np.ma.masked_array([1.0])])
+def test_what_cannot_be_read_is_named_by_its_position(host, value):
+    with pytest.raises(TypeError, match=r"saxpy: argument 2 \(\S+\) cannot be passed"):
+        kernel("saxpy")(1, 1, (2, value, None, 0))

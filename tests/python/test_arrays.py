@@ -338,3 +338,29 @@ def test_pickles_of_format_1_open(any_device):
 def test_pickles_without_axes_or_elements(any_device, shape):
     restored = pickle.loads(pickle.dumps(hr.full(shape, 4, "int64"), 5))
     assert_array_equal(restored.to_numpy(), np.full(shape, 4), strict=True)
+
+
+def test_comparisons_are_by_value(host):
+    array = hr.asarray([0, 5])
+    assert (array[0] == 0, array[0] != 0, 5 in array, 4 in array) == (True, False, True, False)
+    assert_array_equal(array == array[::-1], [False, False])
+    assert array != None  # noqa: E711
+    assert {array: 1}[array] == 1
+
+
+@pytest.mark.parametrize("values", [[0.5, 1, 2], [np.int64(300), 1, 2], [float("nan")] * 3])
+def test_assigning_a_list_never_changes_its_values(host, values):
+    array = hr.asarray(np.array([7, 8, 9], "u1"))
+    with pytest.raises((ValueError, OverflowError)):
+        array[:] = values
+    array[:2] = [2.0, True]
+    assert array.to_numpy().tolist() == [2, 1, 9]
+
+
+def test_nulls_are_never_dropped(host):
+    pa = pytest.importorskip("pyarrow")
+    assert hr.asarray(pa.chunked_array([[1], [2]])).to_numpy().tolist() == [1, 2]
+    with pytest.raises(TypeError, match="has nulls"):
+        hr.asarray(pa.chunked_array([[1, None]]), "i4")
+    with pytest.raises(TypeError, match=r"\.values"):
+        hr.asarray(hr.arrow.to_device(pa.array([1])))

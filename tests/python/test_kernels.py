@@ -244,3 +244,15 @@ def test_threads_share_a_kernel_but_not_its_arguments(device):
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(total, range(8))) == [300 * amount for amount in range(8)]
+
+
+def test_atomics_on_the_64_bit_integers_of_cstdint(device):
+    code = """
+        #include <cstdint>
+        __global__ void k(uint64_t* total, int64_t* most) {
+            atomicAdd(total, 1ull << 32);
+            atomicMax(most, (int64_t)threadIdx.x - 2);
+        }"""
+    total, most = hr.zeros(1, "u8"), hr.full(1, -9, "i8")
+    hr.RawKernel(code, "k")(3, 2, (total, most))
+    assert (total.item(), most.item()) == (6 << 32, -1)

@@ -31,10 +31,12 @@ inline T atomic_compare_and_swap(T* address, T expected, T value) {
 
 }  // namespace __headrace
 
-#define __HEADRACE_SCOPES(T, name, parameters, result) \
-  inline T name parameters { return result; }          \
-  inline T name##_block parameters { return result; }  \
-  inline T name##_system parameters { return result; }
+#define __HEADRACE_LINKAGE inline
+
+#define __HEADRACE_SCOPES(T, name, parameters, result)            \
+  __HEADRACE_LINKAGE T name parameters { return result; }         \
+  __HEADRACE_LINKAGE T name##_block parameters { return result; } \
+  __HEADRACE_LINKAGE T name##_system parameters { return result; }
 
 #define __HEADRACE_FETCH(T, name, builtin) \
   __HEADRACE_SCOPES(T, name, (T * address, T value), builtin(address, value, __ATOMIC_ACQ_REL))
@@ -80,6 +82,17 @@ __HEADRACE_ORDER_AND_BITS(unsigned)
 __HEADRACE_ORDER_AND_BITS(long long)
 __HEADRACE_ORDER_AND_BITS(unsigned long long)
 
+// The 64-bit integers of <cstdint> are long here, but long long under NVRTC. These are templates,
+// which give way to a source's own overloads.
+#undef __HEADRACE_LINKAGE
+#define __HEADRACE_LINKAGE template <class = void>
+__HEADRACE_FETCH(unsigned long, atomicAdd, __atomic_fetch_add)
+__HEADRACE_EXCHANGE(unsigned long)
+__HEADRACE_CAS(unsigned long)
+__HEADRACE_ORDER_AND_BITS(long)
+__HEADRACE_ORDER_AND_BITS(unsigned long)
+
+#undef __HEADRACE_LINKAGE
 #undef __HEADRACE_SCOPES
 #undef __HEADRACE_FETCH
 #undef __HEADRACE_UPDATE

@@ -15,6 +15,7 @@ inline std::string host_binary(const std::string& source, const std::string& fla
   folder.write("in.cpp", source);
   const std::string command =
       "cd '" + folder.path() + "' && '" + compiler + "' " + flags + " in.cpp -o out 2>log";
+  // NOLINTNEXTLINE(bugprone-command-processor): all of the text is the test's own.
   if (std::system(command.c_str()) != 0) throw std::runtime_error(folder.read("log"));
   return folder.read("out");
 }
