@@ -43,9 +43,11 @@ void fetch(std::byte* to, const Buffer& from, StreamState& stream) {
   if (!stream.known_done(stream.submitted())) stream.synchronize(Interruptible::yes);
   const HostSide host =
       stream.device.api.wait.read != nullptr ? HostSide::released : HostSide::kept;
+  const Tick before = stream.submitted();
   const Tick tick = stream.submit(DownloadCommand{to, location_of(from), from.nbytes(), host});
-  if (host == HostSide::kept) stream.synchronize(tick, Interruptible::no);
-  stream.note_done(tick);
+  if (host == HostSide::kept) return stream.synchronize(tick, Interruptible::no);
+  // Another thread's command that got its tick in between may have been queued behind the copy.
+  stream.note_done(tick == before + 1 ? tick : before);
 }
 
 template <class Copy>
