@@ -20,6 +20,8 @@ class Graph {
   Device device() const;
   /// How many commands it has.
   std::size_t size() const;
+  /// Whether it is one of the driver's graphs. Otherwise a launch replays its commands one by one.
+  bool native() const;
   /// Queues all of it, behind every conflicting use of its memory.
   void launch(const std::optional<Stream>& stream = {}) const;
 

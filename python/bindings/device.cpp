@@ -80,15 +80,14 @@ void bind_devices(nb::module_& m) {
           },
           "(free, total), in bytes.")
       .def("synchronize", &Device::synchronize, "Waits for all of the device's streams.")
-      .def(
-          "use", [](const Device& self) { replace_scope(current_scope().with(self)); },
-          "Makes it current in this thread or task, until an enclosing `with` ends.")
+      .def("use", use_device,
+           "Makes it current in this thread or task, until an enclosing `with` ends.")
       .def("__enter__",
            [](nb::pointer_and_handle<Device> self) {
-             enter_scope(current_scope().with(*self.p));
+             enter_scope(self.p, *self.p);
              return self.h;
            })
-      .def("__exit__", [](const Device&, const nb::args&) { exit_scope(); })
+      .def("__exit__", [](const Device& self, const nb::args&) { exit_scope(&self); })
       .def("__eq__", &Device::operator==, nb::is_operator())
       .def("__hash__", [](const Device& self) { return nb::hash(nb::cast(self.name())); })
       .def("__reduce__",

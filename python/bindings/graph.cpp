@@ -23,14 +23,14 @@ class Block {
   Open& enter() {
     if (open_ != nullptr) throw Error("This block is already open. Ask the stream for another.");
     open_ = std::make_unique<Open>(stream_);
-    enter_scope(current_scope().with(stream_));
+    enter_scope(this, stream_);
     return *open_;
   }
 
   void exit(bool finish) {
     if (open_ == nullptr) throw Error("This block was never entered.");
     const std::unique_ptr<Open> open = std::move(open_);
-    exit_scope();
+    exit_scope(this);
     if (finish) open->finish();
   }
 
@@ -56,6 +56,8 @@ void bind_graphs(nb::module_& m, nb::class_<Stream>& stream_type) {
   nb::class_<Graph>(m, "Graph", nb::is_final(), nb::is_weak_referenceable(),
                     "Work that Stream.capture() recorded. It keeps what it uses alive.")
       .def_prop_ro("device", &Graph::device)
+      .def_prop_ro("native", &Graph::native,
+                   "Whether it is a graph of the driver's, or is replayed.")
       .def(
           "launch",
           [](const Graph& self, nb::handle stream) {

@@ -16,6 +16,8 @@ unsigned long main_thread = 0;
 PyObject* scope_variable = nullptr;  // A ContextVar, which holds a capsule of a Frame.
 
 struct Frame {
+  const void* owner;  // Null for Device.use().
+  std::variant<Device, Stream> current;
   Scope scope;
   nb::object outer;
 };
@@ -87,14 +89,13 @@ void set_frame(nb::handle capsule) {
     throw nb::python_error();
 }
 
-void set_frame(Scope scope, nb::object outer) {
-  set_frame(nb::capsule(new Frame{std::move(scope), std::move(outer)},
-                        [](void* frame) noexcept { delete static_cast<Frame*>(frame); }));
-}
-
-nb::object outer_frame() {
-  const Frame* frame = frame_in(current_frame());
-  return frame != nullptr ? frame->outer : nb::none();
+nb::object frame_within(nb::object outer, const void* owner,
+                        const std::variant<Device, Stream>& current) {
+  const Frame* around = frame_in(outer);
+  const Scope base = around != nullptr ? around->scope : Scope();
+  Scope scope = std::visit([&base](const auto& each) { return base.with(each); }, current);
+  return nb::capsule(new Frame{owner, current, std::move(scope), std::move(outer)},
+                     [](void* frame) noexcept { delete static_cast<Frame*>(frame); });
 }
 
 void finish_callbacks() {
@@ -131,11 +132,30 @@ std::shared_ptr<PyObject> keep(nb::object object) {
           }};
 }
 
-void enter_scope(Scope scope) { set_frame(std::move(scope), current_frame()); }
+void enter_scope(const void* owner, const std::variant<Device, Stream>& current) {
+  set_frame(frame_within(current_frame(), owner, current));
+}
 
-void exit_scope() { set_frame(outer_frame()); }
+void exit_scope(const void* owner) {
+  const nb::object innermost = current_frame();
+  std::vector<const Frame*> inner;
+  const Frame* frame = frame_in(innermost);
+  for (; frame != nullptr && frame->owner != owner; frame = frame_in(frame->outer))
+    inner.push_back(frame);
+  if (frame == nullptr) return;
+  if (!inner.empty() && inner.back()->owner == nullptr) inner.pop_back();
+  nb::object rest = frame->outer;
+  for (; !inner.empty(); inner.pop_back())
+    rest = frame_within(std::move(rest), inner.back()->owner, inner.back()->current);
+  set_frame(rest);
+}
 
-void replace_scope(Scope scope) { set_frame(std::move(scope), outer_frame()); }
+void use_device(const Device& device) {
+  const nb::object innermost = current_frame();
+  const Frame* frame = frame_in(innermost);
+  set_frame(frame_within(frame != nullptr && frame->owner == nullptr ? frame->outer : innermost,
+                         nullptr, device));
+}
 
 void finish_at_exit(const Device& device) {
   if (std::ranges::count(with_callbacks.devices, device) != 0) return;

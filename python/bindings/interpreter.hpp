@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 
 #include <memory>
+#include <variant>
 
 #include "headrace/scope.hpp"
 
@@ -30,11 +31,12 @@ class Gil {
 /// A reference that any thread may drop, with or without the GIL.
 std::shared_ptr<PyObject> keep(nb::object object);
 
-/// What `with` does, for the running thread or task.
-void enter_scope(Scope scope);
-void exit_scope();
-/// Changes the innermost scope in place.
-void replace_scope(Scope scope);
+/// What `with` does, for the running thread or task. `owner` names the block, since a generator may
+/// leave one out of order, or on a thread that never entered it.
+void enter_scope(const void* owner, const std::variant<Device, Stream>& current);
+void exit_scope(const void* owner);
+/// Lasts until the enclosing block ends.
+void use_device(const Device& device);
 
 /// At exit, the device's callbacks get to finish, and an exception that no one saw is shown.
 void finish_at_exit(const Device& device);

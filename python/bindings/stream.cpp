@@ -1,5 +1,8 @@
 #include <nanobind/stl/string.h>
 
+#include <algorithm>
+#include <climits>
+
 #include "areas.hpp"
 #include "convert.hpp"
 #include "headrace/detail/text.hpp"
@@ -23,6 +26,12 @@ nb::object awaitable(const Event& event, const Then&... then) {
 
 void add_callback(const Stream& stream, nb::handle function) {
   if (PyCallable_Check(function.ptr()) == 0) refuse_type("A callback", "callable", function);
+  // It would only make a coroutine, which no one would run.
+  const nb::object code = attribute(function, "__code__");
+  if (code.is_valid() &&
+      (nb::cast<int>(nb::getattr(code, "co_flags", nb::int_(0))) & CO_COROUTINE) != 0) {
+    throw TypeError("A callback cannot be async. In a coroutine, `await stream` instead.");
+  }
   stream.add_callback([kept = keep(nb::borrow(function))] {
     if (const Gil gil; gil) nb::handle(kept.get())();
   });
@@ -49,9 +58,11 @@ void bind_streams(nb::module_& m) {
   bind_graphs(m, type);
   type.def(
           "__init__",
-          [](Stream* self, nb::handle device, int priority, bool non_blocking) {
+          [](Stream* self, nb::handle device, nb::handle priority, bool non_blocking) {
+            const auto level = static_cast<int>(
+                std::clamp<std::int64_t>(to_integer(priority, "priority"), INT_MIN, INT_MAX));
             const std::optional<Device> given = to_device(device);
-            new (self) Stream(given ? *given : current_device(), {priority, non_blocking});
+            new (self) Stream(given ? *given : current_device(), {level, non_blocking});
           },
           "device"_a = nb::none(), nb::kw_only(), "priority"_a = 0, "non_blocking"_a = true)
       .def_static(
@@ -89,10 +100,10 @@ void bind_streams(nb::module_& m) {
            })
       .def("__enter__",
            [](nb::pointer_and_handle<Stream> self) {
-             enter_scope(current_scope().with(*self.p));
+             enter_scope(self.p, *self.p);
              return self.h;
            })
-      .def("__exit__", [](const Stream&, const nb::args&) { exit_scope(); })
+      .def("__exit__", [](const Stream& self, const nb::args&) { exit_scope(&self); })
       .def("__eq__", &Stream::operator==, nb::is_operator())
       .def("__hash__",
            [](const Stream& self) { return reinterpret_cast<std::uintptr_t>(&self.state()); })

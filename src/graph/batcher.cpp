@@ -12,10 +12,12 @@ struct Batchers {
   std::map<std::size_t, Batcher> by_stream;
 };
 
-// Only the driver can tell whether these fit, and the call that makes one should get its answer.
-bool may_be_refused(const Command& command) {
+// A driver's graph may tie a copy or a fill to memory that a cached graph would outlive. And only
+// the driver can tell whether a cluster or a cooperative grid fits, which the caller should hear at
+// once.
+bool can_wait(const Command& command) {
   const auto* launch = std::get_if<LaunchCommand>(&command);
-  return launch != nullptr && (launch->launch->flags | launch->launch->cluster[0]) != 0;
+  return launch != nullptr && (launch->launch->flags | launch->launch->cluster[0]) == 0;
 }
 
 }  // namespace
@@ -51,7 +53,7 @@ bool Batcher::take(const Command& command) {
   const std::lock_guard lock(mutex_);
   // A full group goes before the next command is taken, so a failure never strands that one.
   if (pending_.size() == group_size) hand_on();
-  if (open_batches_ > 0 && !may_be_refused(command) && pending_.add(command)) return true;
+  if (open_batches_ > 0 && can_wait(command) && pending_.add(command)) return true;
   hand_on();
   return false;
 }

@@ -6,7 +6,7 @@
 
 namespace headrace::detail {
 
-/// Holds a stream's commands back while any batch is open on it, and hands them on in groups.
+/// Holds a stream's launches back while any batch is open on it, and hands them on in groups.
 ///
 /// A held command has its tick already, so ordering and the pool need not know of batches: whatever
 /// could observe a tick asks the stream for an event or a wait, and both flush first.

@@ -160,14 +160,12 @@ CommandList::Words CommandList::words(std::size_t index) const {
   return Words(words_).subspan(begin, ends_[index] - begin);
 }
 
-bool CommandList::is_launch(std::size_t index) const { return words(index)[0] == launch; }
-
 CommandList::Words CommandList::identity(std::size_t index) const {
-  return is_launch(index) ? words(index).first(launch_identity_words) : words(index);
+  return words(index).first(launch_identity_words);
 }
 
 void CommandList::visit(std::size_t index, const Use& use) const {
-  if (is_launch(index)) return visit_launch(Reader(words(index)), use);
+  if (words(index)[0] == launch) return visit_launch(Reader(words(index)), use);
   Reader reader(words(index));
   const auto kind = reader.get<Kind>();
   if (kind == strided) return visit_strided(reader, use);

@@ -20,9 +20,9 @@ class CommandList {
   void clear();
 
   std::size_t size() const { return ends_.size(); }
-  bool is_launch(std::size_t index) const;
+
   Words words(std::size_t index) const;
-  /// The part of the words that patching cannot change: of a launch, only which kernel it is.
+  /// The part of a launch's words that patching cannot change: which kernel it is.
   Words identity(std::size_t index) const;
 
   /// The command is valid during the call.

@@ -15,7 +15,8 @@ class GraphCache {
 
   explicit GraphCache(DeviceState& device) : device_(device) {}
 
-  /// A graph that does what the list does, valid until the next call; or null, to replay the list.
+  /// A graph that does what the list of launches does, valid until the next call; or null, to
+  /// replay the list.
   const NativeGraph* graph_for(const CommandList& commands);
 
  private:

@@ -25,6 +25,7 @@ class GraphState final : public CaptureSink, public std::enable_shared_from_this
 
   void launch(StreamState& stream);
   std::size_t size();
+  bool native() const { return phase_ == Phase::ready && native_ != nullptr; }
 
   DeviceState& device;
 

@@ -27,16 +27,14 @@ NativeGraph::~NativeGraph() {
 }
 
 bool NativeGraph::patch(const CommandList& old, const CommandList& wanted) {
-  std::size_t position = 0;  // Among the launches.
   hr_status status = HR_OK;
-  const std::function patch_one = [&](const Command& command) {
-    const auto& launch = std::get<LaunchCommand>(command);
-    status = call(device_.api.graphs.patch, handle_, position, launch.kernel, launch.launch);
-  };
   for (std::size_t index = 0; index < wanted.size() && status == HR_OK; ++index) {
-    if (!wanted.is_launch(index)) continue;
-    if (!std::ranges::equal(old.words(index), wanted.words(index))) wanted.visit(index, patch_one);
-    ++position;
+    if (std::ranges::equal(old.words(index), wanted.words(index))) continue;
+    const auto patch_one = [&](const Command& command) {
+      const auto& launch = std::get<LaunchCommand>(command);
+      status = call(device_.api.graphs.patch, handle_, index, launch.kernel, launch.launch);
+    };
+    wanted.visit(index, std::ref(patch_one));
   }
   return status == HR_OK;
 }

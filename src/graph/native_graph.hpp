@@ -21,7 +21,7 @@ class NativeGraph {
 
   GraphCommand launch_command() const { return {handle_}; }
 
-  /// Turns the graph of `old` into that of `wanted`, which has the same identities, for its later
+  /// Turns the graph of `old` into that of `wanted`, which launches the same kernels, for its later
   /// launches. After a failure, which returns false, the graph is of no more use.
   bool patch(const CommandList& old, const CommandList& wanted);
 

@@ -34,9 +34,7 @@ Stream stream_behind(const std::vector<Stamp>& stamps, const Stream& home) {
     if (&stream.device == &home.state().device && !stream.borrowed && follows_all(stream))
       return Stream(stream);
   }
-  StreamState& joining = Streams::of(home.state().device).joining_stream();
-  for (const Stamp& stamp : stamps) joining.wait(stamp);
-  return Stream(joining);
+  return Stream(Streams::of(home.state().device).join(stamps));
 }
 
 void release_behind(MemoryResource& resource, const Block& block, const std::vector<Stamp>& stamps,

@@ -66,6 +66,9 @@ Ordering::Ordering(StreamState& stream, std::span<const Access> accesses)
   }
   if (capture_ == nullptr) [[likely]] {
     visible_ = wait_for_all(accesses, stream, viewers_);
+    // The wait in finish cannot be interrupted, so that for earlier work comes now.
+    if (visible_ && stream.device.has(HR_DEVICE_HOST_ACCESSIBLE))
+      stream.synchronize(stream.submitted(), Interruptible::yes);
     return;
   }
   for (const Access& access : accesses) {

@@ -75,6 +75,14 @@ HostView cpu_view(const Array& array, Mode mode, const Stream& stream) {
   return {reinterpret_cast<std::byte*>(location_of(array).address), array.dtype(), array.layout()};
 }
 
+// A stream of either device serves. A capture on the source's must not miss the copy.
+Stream stream_for_copy(const Device& to, const Device& from, const std::optional<Stream>& given) {
+  if (to == from) return choose_stream(to, given);
+  if (given) return choose_stream(given->device() == from ? from : to, given);
+  const Stream reading = current_stream(from);
+  return reading.state().capturing() ? reading : current_stream(to);
+}
+
 // These devices share no events, so the host stands between them and waits.
 void copy_between_devices(const Array& to, const Array& from, const std::optional<Stream>& given) {
   const auto stream_of = [&given](const Array& side, const Array& other) {
@@ -115,8 +123,7 @@ void Array::copy_from(const Array& source, const std::optional<Stream>& stream) 
   const Array from = broadcast(source, shape());
   if (!device().state().reaches(source.device().state()))
     return copy_between_devices(*this, from, stream);
-  const Stream on = choose_stream(
-      stream && stream->device() == source.device() ? source.device() : device(), stream);
+  const Stream on = stream_for_copy(device(), source.device(), stream);
   if (size() == 0) return;
   if (!may_overlap(buffer_, source.buffer_)) return copy_on_device(*this, from, on.state());
   const Array scratch = scratch_like(source, on);

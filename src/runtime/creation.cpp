@@ -6,6 +6,7 @@
 #include "headrace/error.hpp"
 #include "headrace/scope.hpp"
 #include "order/export.hpp"
+#include "runtime/captures.hpp"
 #include "runtime/resources.hpp"
 #include "stream/afterwards.hpp"
 
@@ -90,6 +91,7 @@ Array view_foreign(const ForeignMemory& memory, const DType& dtype, Layout layou
 
 // The default stream is the one that consumers which ignore the answer use, and it lasts.
 Stream export_address(const Array& array) {
+  refuse_wait_in_capture(nullptr, "Exporting");
   Stream stream = array.device().default_stream();
   const Access access = access_to(array.buffer(), Mode::write);
   hand_over(access, {stream});

@@ -8,6 +8,7 @@
 #include "headrace/detail/text.hpp"
 #include "headrace/error.hpp"
 #include "order/export.hpp"
+#include "runtime/captures.hpp"
 
 namespace headrace::dl {
 
@@ -67,6 +68,7 @@ Dims element_strides(const Array& array) {
 }
 
 detail::Consumer consumer_for(const Array& array, const Consumer& consumer) {
+  refuse_wait_in_capture(nullptr, "Exporting");
   DeviceState& device = array.device().state();
   if (consumer.on_cpu && !device.host_can_access(array.memory())) {
     throw UnsupportedError(

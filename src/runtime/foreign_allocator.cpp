@@ -20,11 +20,10 @@ Stream behind_all(const Stream& stream, const std::vector<Stream>& others) {
   StreamState& first = stream.state();
   const Tick tick = first.note_unseen_work();
   if (others.empty()) return stream;
-  StreamState& joining = Streams::of(first.device).joining_stream();
-  joining.wait({&first, tick});
+  std::vector<Stamp> stamps{{&first, tick}};
   for (const Stream& other : others)
-    joining.wait({&other.state(), other.state().note_unseen_work()});
-  return Stream(joining);
+    stamps.push_back({&other.state(), other.state().note_unseen_work()});
+  return Stream(Streams::of(first.device).join(stamps));
 }
 
 bool captured(const Stream& stream) { return stream.state().captured(); }

@@ -38,6 +38,8 @@ Device Graph::device() const { return Device(state_->device); }
 
 std::size_t Graph::size() const { return state_->size(); }
 
+bool Graph::native() const { return state_->native(); }
+
 void Graph::launch(const std::optional<Stream>& stream) const {
   state_->launch(choose_stream(device(), stream).state());
 }

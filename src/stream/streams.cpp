@@ -1,5 +1,8 @@
 #include "stream/streams.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "headrace/detail/text.hpp"
 #include "headrace/error.hpp"
 
@@ -10,6 +13,7 @@ namespace {
 constexpr std::size_t remembered_streams = 64;
 // How many busy streams are asked before a new one is made.
 constexpr std::size_t max_tries = 8;
+constexpr std::size_t max_joiners = 16;
 
 }  // namespace
 
@@ -61,7 +65,7 @@ Stream Streams::lease(const StreamOptions& options) {
   require_usable();
   const Kind kind{options.priority, options.non_blocking};
   StreamState* idle = take_idle(kind);
-  if (idle != nullptr) idle->take_callback_error();
+  if (idle != nullptr) drop_error(*idle);
   if (idle != nullptr && device_.reuses_streams) {
     const std::lock_guard lock(mutex_);
     return hand_out(slot(*idle), nullptr);
@@ -90,15 +94,47 @@ Stream Streams::lease(const StreamOptions& options) {
   return hand_out(made, nullptr);
 }
 
-StreamState& Streams::joining_stream() {
-  if (StreamState* existing = joining_) return *existing;
-  const Stream made = lease({});
-  const std::lock_guard lock(mutex_);
-  if (joining_ == nullptr) {
-    ++slot(made.state()).leases;
-    joining_ = &made.state();
+StreamState& Streams::joiner_for(const std::vector<StreamState*>& joined) {
+  std::unique_lock lock(mutex_);
+  const auto same = std::ranges::find(joiners_, joined, &Joiner::joined);
+  if (same != joiners_.end()) return same->stream.state();
+  for (std::size_t tries = joiners_.size(); tries > 0; --tries) {
+    const std::size_t place = next_joiner_++ % joiners_.size();
+    StreamState& stream = joiners_[place].stream.state();
+    const bool last_resort = tries == 1 && joiners_.size() >= max_joiners;
+    lock.unlock();
+    const bool suits = last_resort || stream.idle();
+    lock.lock();
+    if (suits) {
+      joiners_[place].joined = joined;
+      return stream;
+    }
   }
-  return *joining_;
+  lock.unlock();
+  const Stream made = lease({});
+  lock.lock();
+  joiners_.push_back({made, joined});
+  return made.state();
+}
+
+StreamState& Streams::join(const std::vector<Stamp>& stamps) {
+  std::vector<StreamState*> joined;
+  for (const Stamp& stamp : stamps) {
+    if (!stamp.stream->known_done(stamp.tick)) joined.push_back(stamp.stream);
+  }
+  std::ranges::sort(joined);
+  joined.erase(std::ranges::unique(joined).begin(), joined.end());
+  StreamState& joiner = joiner_for(joined);
+  for (const Stamp& stamp : stamps) joiner.wait(stamp);
+  return joiner;
+}
+
+// The stream's next holder must not get it, so the next wait for the device does.
+void Streams::drop_error(StreamState& stream) {
+  std::exception_ptr error = stream.take_callback_error();
+  if (!error) return;
+  const std::lock_guard lock(mutex_);
+  if (!orphaned_error_) orphaned_error_.swap(error);
 }
 
 Stream Streams::adopt(std::uint64_t handle, std::shared_ptr<void> owner) {
@@ -159,7 +195,7 @@ Stream Streams::adopt_here(std::uint64_t handle, const hr_native_stream& native,
                   "adopt the stream");
     StreamState* reused = take_forgotten();
     if (reused != nullptr) {
-      reused->take_callback_error();
+      drop_error(*reused);
       call(device_.api.required.stream_destroy, reused->rebind(wrapper));
     }
     lock.lock();
@@ -180,6 +216,7 @@ Stream Streams::adopt_here(std::uint64_t handle, const hr_native_stream& native,
 std::exception_ptr Streams::take_callback_error() {
   std::exception_ptr error = default_.take_callback_error();
   const std::lock_guard lock(mutex_);
+  if (!error) error.swap(orphaned_error_);
   for (auto each = slots_.begin(); each != slots_.end() && !error; ++each)
     error = each->state->take_callback_error();
   return error;

@@ -34,8 +34,9 @@ class Streams {
   StreamState& default_stream() { return default_; }
   /// An idle stream with these options, else a new one.
   Stream lease(const StreamOptions& options);
-  /// A stream of the core's own, on which nothing is queued but waits for other streams.
-  StreamState& joining_stream();
+  /// A stream of the core's own that follows all the stamps. Nothing but such waits is queued on
+  /// it, and, while there are few enough combinations, only for these same streams.
+  StreamState& join(const std::vector<Stamp>& stamps);
   /// The stream behind a native handle, which may be of another device of the same back end.
   Stream adopt(std::uint64_t handle, std::shared_ptr<void> owner);
 
@@ -56,6 +57,13 @@ class Streams {
 
   Stream adopt_here(std::uint64_t handle, const hr_native_stream& native,
                     std::shared_ptr<void> owner);
+  struct Joiner {
+    Stream stream;
+    std::vector<StreamState*> joined;  // Sorted.
+  };
+
+  StreamState& joiner_for(const std::vector<StreamState*>& joined);
+  void drop_error(StreamState& stream);
   Stream find_own(std::uint64_t handle);
   StreamState* take_idle(const Kind& kind);
   StreamState* take_forgotten();
@@ -67,7 +75,6 @@ class Streams {
 
   DeviceState& device_;
   StreamState default_;
-  std::atomic<StreamState*> joining_{nullptr};
 
   std::mutex mutex_;
   std::deque<Slot> slots_;
@@ -75,6 +82,9 @@ class Streams {
   std::unordered_map<std::uint64_t, StreamState*> by_native_id_;
   std::vector<StreamState*> borrowed_;
   std::size_t next_borrowed_ = 0;
+  std::vector<Joiner> joiners_;
+  std::size_t next_joiner_ = 0;
+  std::exception_ptr orphaned_error_;  // From a stream that has gone to someone else.
 };
 
 /// The stream itself; for a per-thread handle, the calling thread's.

@@ -17,14 +17,15 @@ import headrace as hr
 def test_arguments_and_shapes_change_from_group_to_group(device):
     add, saxpy, stream = kernel("add"), kernel("saxpy"), hr.Stream()
     models = [np.zeros(100, "f4") for _ in range(3)]
-    arrays = [hr.asarray(model) for model in models]
+    arrays, twos = [hr.asarray(model) for model in models], None
     with stream.batch():
         assert hr.current_stream() == stream
         for step in range(1500):
             size, which = 1 + step % 100, step % 3
             add(1 + step % 2, 128, (arrays[which], step % 7, size))
             models[which][:size] += step % 7
-            saxpy(1, size, (step % 2, hr.full(100, 2, "f4"), arrays[0], 100))
+            twos = twos if step % 96 else hr.full(100, 2, "f4")
+            saxpy(1, size, (step % 2, twos, arrays[0], 100))
             models[0][:size] += 2 * (step % 2)
     for array, model in zip(arrays, models, strict=True):
         assert_array_equal(array.to_numpy(), model)

@@ -30,6 +30,10 @@ def test_fills_and_copies_are_captured(any_device, strided):
         for array, (value, _) in zip(arrays, values, strict=True):
             array[part].fill(value)
             array[9:].copy_from(array[:1])
+    # The discrete device cannot record a strided copy.
+    assert graph.native == (
+        "graphs" in any_device.capabilities and not (strided and any_device.backend == "discrete")
+    )
     assert not any(array.buffer.tobytes().strip(b"\0") for array in arrays)
     graph.launch()
     for array, (value, dtype) in zip(arrays, values, strict=True):
@@ -97,6 +101,7 @@ def test_waiting_inside_a_capture_is_an_error_that_harms_nothing(device):
             stream.record,
             x.to_numpy,
             x.buffer.tobytes,
+            x.__dlpack__,
             lambda: x.to_numpy(stream=other),
             lambda: stream.wait(event),
             lambda: other.wait(stream),
@@ -182,6 +187,7 @@ def test_cluster_and_cooperative_launches_keep_their_shape(cuda, name, options, 
     launch(8, 32, (direct,), **options)
     with stream.capture() as graph:
         launch(8, 32, (replayed,), **options)
+    assert graph.native
     graph.launch()
     with stream.batch():
         launch(8, 32, (batched,), **options)

@@ -1,5 +1,6 @@
 """Work takes effect in the order that the program issued it, on whatever streams."""
 
+import threading
 import time
 
 import numpy as np
@@ -151,6 +152,12 @@ def test_two_devices_of_one_back_end_are_ordered_without_waiting(run_python):
         released.set()
         assert (z.to_numpy() == 1).all() and (x.to("host:1").to_numpy() == 2).all()
         assert in_time == [True]
+
+        with a.capture() as graph:
+            x.fill(7)
+            moved = x.to("host:1")
+        graph.launch()
+        assert (moved.to_numpy() == 7).all()
         """,
         HEADRACE_HOST_DEVICES=2,
     )
@@ -177,3 +184,42 @@ def test_a_copy_sees_what_a_callback_wrote(device):
     stream.add_callback(lambda: (time.sleep(0.05), view.fill(3)))
     target.copy_from(pinned, stream=stream)
     assert_array_equal(target.to_numpy(), 3)
+
+
+def test_a_download_says_nothing_about_another_thread_s_work(device):
+    small, large, other = hr.zeros(16, "u4"), hr.zeros(4 << 20, "u4"), hr.Stream()
+    stop = threading.Event()
+
+    def download():
+        while not stop.is_set():
+            small.to_numpy()
+
+    thread = threading.Thread(target=download)
+    thread.start()
+    try:
+        for value in range(1, 100):
+            large.fill(value)
+            time.sleep(0)
+            assert large[-1:].to_numpy(stream=other)[0] == value
+    finally:
+        stop.set()
+        thread.join()
+
+
+def test_memory_behind_a_stalled_stream_holds_up_no_other(setting, stall):
+    a, b, *_ = setting
+    c, d = hr.Stream(), hr.Stream()
+
+    def fill_on_both(first, second):
+        array = hr.empty((2, 1 << 19), "u1", stream=first)
+        array[0].fill(1, stream=first)
+        array[1].fill(1, stream=second)
+
+    held = stall(a)
+    b.wait(a)
+    fill_on_both(a, b)
+    for _ in range(100):
+        fill_on_both(c, d)
+        c.synchronize()
+        d.synchronize()
+    held.release()

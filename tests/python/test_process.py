@@ -81,7 +81,8 @@ def test_ctrl_c_ends_a_wait(run):
     released = threading.Event()
     stream.add_callback(lambda: released.wait(30))
     add(1, 1, (x,), stream=stream)
-    for wait in (stream.synchronize, x.to_numpy, x.device.synchronize):
+    on_numpy = lambda: add(1, 1, (np.zeros(1, "f4"),), stream=stream)
+    for wait in (stream.synchronize, x.to_numpy, x.device.synchronize, on_numpy):
         try:
             threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
             wait()
@@ -90,4 +91,4 @@ def test_ctrl_c_ends_a_wait(run):
     released.set()
     print(x.item())
     """)
-    assert result.stdout == "False\n" * 3 + "2.0\n"
+    assert result.stdout == "False\n" * 4 + "2.0\n"

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 import time
 
 import pytest
@@ -183,3 +184,41 @@ def test_the_shared_pool_is_resized_in_place(any_device, run_python):
         """,
         HEADRACE_DEVICE=any_device,
     )
+
+
+def test_a_block_may_be_left_out_of_order(any_device):
+    def suspended_on(stream):
+        with stream:
+            yield
+
+    first, second = hr.Stream(), hr.Stream()
+    here, elsewhere = suspended_on(first), suspended_on(second)
+    next(here)
+    thread = threading.Thread(target=next, args=(elsewhere,))
+    thread.start()
+    thread.join()
+    with hr.Stream() as inner:
+        here.close()
+        elsewhere.close()
+        assert hr.current_stream() == inner
+    assert (hr.current_stream(), hr.current_device()) == (any_device.default_stream, any_device)
+
+
+def test_the_exception_of_a_dropped_stream_goes_to_its_device(any_device):
+    stream = hr.Stream()
+    stream.add_callback(lambda: 1 / 0)
+    stream.record().synchronize()
+    del stream
+    hr.Stream().synchronize()
+    with pytest.raises(ZeroDivisionError):
+        any_device.synchronize()
+
+
+def test_bad_callbacks_and_priorities(host):
+    async def later():
+        pass
+
+    with pytest.raises(TypeError, match="await stream"):
+        hr.Stream().add_callback(later)
+    with pytest.raises(TypeError, match="priority must be an integer"):
+        hr.Stream(priority=1.0)
