@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 
 #include "headrace/dtype.hpp"
@@ -39,9 +40,24 @@ class Scalar {
 
   /// Writes the number as `type`. Integers must fit exactly; floating values are rounded to the
   /// nearest, and nothing real becomes an integer, nor anything complex real.
-  Fit store(const DType& type, std::byte* out) const;
+  Fit store(const DType& type, std::byte* out) const {
+    // Nearly every launch has these two, and a launch has few nanoseconds to spare.
+    if (kind_ == Kind::real && type == DType::of<float>())
+      return store_as(static_cast<float>(real_), out);
+    if (kind_ == Kind::integer && type == DType::of<std::int32_t>() && !negative_ && !huge_ &&
+        magnitude_ <= INT32_MAX) {
+      return store_as(static_cast<std::int32_t>(magnitude_), out);
+    }
+    return store_any(type, out);
+  }
 
  private:
+  template <class T>
+  static Fit store_as(T value, std::byte* out) {
+    std::memcpy(out, &value, sizeof value);
+    return Fit::stored;
+  }
+  Fit store_any(const DType& type, std::byte* out) const;
   Fit store_integer(const DType& type, std::byte* out) const;
 
   Kind kind_;

@@ -71,8 +71,16 @@ void Arguments::write_back() const {
 }
 
 void Arguments::add(nb::handle object) {
-  if (const Array* array = instance<Array>(object)) {
+  PyObject* raw = object.ptr();
+  int overflow = 0;
+  if (PyFloat_CheckExact(raw)) {
+    arguments_.emplace_back(PyFloat_AS_DOUBLE(raw));
+  } else if (const Array* array = instance<Array>(object)) {
     arguments_.emplace_back(*array);
+  } else if (const long long integer =
+                 PyLong_CheckExact(raw) ? PyLong_AsLongLongAndOverflow(raw, &overflow) : -1;
+             integer >= 0) {
+    arguments_.emplace_back(integer);
   } else if (const Wrapped* wrapped = instance<Wrapped>(object)) {
     add(wrapped->inner);
     arguments_[arguments_.size() - 1].checks = wrapped->checks;
@@ -83,7 +91,7 @@ void Arguments::add(nb::handle object) {
 
 Argument::Value Arguments::convert(nb::handle object) {
   PyObject* raw = object.ptr();
-  if (PyFloat_CheckExact(raw) || PyLong_Check(raw)) return *to_number(object);
+  if (PyLong_Check(raw)) return *to_number(object);
   if (object.is_none()) return nullptr;
   if (const Buffer* buffer = instance<Buffer>(object)) return buffer;
   if (const ExchangeApi* api = ExchangeApi::of(object)) return convert_tensor(object, *api);

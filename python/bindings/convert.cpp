@@ -51,7 +51,7 @@ nb::object checked(PyObject* result) {
   return nb::steal(result);
 }
 
-std::int64_t to_integer(nb::handle object, const char* what) {
+std::int64_t to_any_integer(nb::handle object, const char* what) {
   if (!PyLong_Check(object.ptr()) && PyIndex_Check(object.ptr()) == 0)
     refuse_type(what, "an integer", object);
   int overflow = 0;

@@ -31,7 +31,13 @@ nb::object attribute(nb::handle object, const char* name);
 /// Throws the pending error if `result` is null.
 nb::object checked(PyObject* result);
 
-std::int64_t to_integer(nb::handle object, const char* what);
+std::int64_t to_any_integer(nb::handle object, const char* what);
+inline std::int64_t to_integer(nb::handle object, const char* what) {
+  int overflow = 0;
+  const long long value =
+      PyLong_CheckExact(object.ptr()) ? PyLong_AsLongLongAndOverflow(object.ptr(), &overflow) : -1;
+  return value != -1 ? value : to_any_integer(object, what);
+}
 std::uint64_t to_address(nb::handle object, const char* what);
 std::string to_text(nb::handle object, const char* what);
 std::string to_path(nb::handle object);

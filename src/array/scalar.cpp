@@ -96,7 +96,7 @@ Scalar::Fit Scalar::store_integer(const DType& type, std::byte* out) const {
   return Fit::stored;
 }
 
-Scalar::Fit Scalar::store(const DType& type, std::byte* out) const {
+Scalar::Fit Scalar::store_any(const DType& type, std::byte* out) const {
   if (type.is_integer() || type.kind() == DType::Kind::boolean) return store_integer(type, out);
   if (type.kind() == DType::Kind::opaque) return Fit::wrong_kind;
   const bool to_complex = type.kind() == DType::Kind::complex;

@@ -6,9 +6,10 @@
 namespace headrace::detail {
 namespace {
 
-[[noreturn]] void refuse_size(const Dim3& dims, std::size_t axis, std::uint32_t limit,
-                              const char* what, const LoadedKernel& kernel,
-                              const std::string& name) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_size(const Dim3& dims, std::size_t axis,
+                                                        std::uint32_t limit, const char* what,
+                                                        const LoadedKernel& kernel,
+                                                        const std::string& name) {
   const std::int64_t size = dims.sizes[axis];
   const std::string start = concat(name, ": the ", what, " ", tuple_text(dims.sizes), " has ", size,
                                    " for ", std::string_view("xyz").substr(axis, 1));
@@ -17,8 +18,9 @@ namespace {
   throw ValueError(concat(start, ", past the limit of ", limit, " on ", kernel.device.name, "."));
 }
 
-void set_sizes(std::uint32_t* out, const Dim3& dims, const std::uint32_t* limits, const char* what,
-               const LoadedKernel& kernel, const std::string& name) {
+[[gnu::always_inline]] inline void set_sizes(std::uint32_t* out, const Dim3& dims,
+                                             const std::uint32_t* limits, const char* what,
+                                             const LoadedKernel& kernel, const std::string& name) {
   for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::int64_t size = dims.sizes[axis];
     if (size < 1 || size > limits[axis]) refuse_size(dims, axis, limits[axis], what, kernel, name);

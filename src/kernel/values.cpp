@@ -58,7 +58,7 @@ const std::byte* convert_composite(const Site& site, std::byte* scratch) {
 
 }  // namespace
 
-const std::byte* convert_value(const Site& site, std::byte* scratch) {
+const std::byte* convert_any_value(const Site& site, std::byte* scratch) {
   const Parameter& parameter = site.parameter;
   const bool complex = (parameter.flags & HR_PARAMETER_COMPLEX) != 0;
   if (!is_number(parameter) || (parameter.lanes > 1 && !complex)) {

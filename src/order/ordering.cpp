@@ -19,7 +19,8 @@ ByteRange tracked(const Access& access) {
 bool empty(const Access& access) { return access.range.begin == access.range.end; }
 
 // Returns whether another library can see any of the memory, and lists the streams that it may use.
-bool wait_for_all(std::span<const Access> accesses, StreamState& stream, StreamList& viewers) {
+[[gnu::always_inline]] inline bool wait_for_all(std::span<const Access> accesses,
+                                                StreamState& stream, StreamList& viewers) {
   bool visible = false;
   Stamps earlier;
   for (const Access& access : accesses) {
