@@ -24,11 +24,14 @@ std::string descriptor_folder() {
 
 // The loader takes a path that it has seen for the library that it loaded then, and descriptors'
 // numbers are reused. So every load spells its path anew, with a serial number in steps that lead
-// nowhere. That lets the descriptor be closed at once.
+// nowhere. That lets the descriptor be closed at once. The counter's address is spelt too, since a
+// process may hold two copies of this plug-in.
 std::string unique_steps() {
   static std::atomic<uint64_t> loads = 0;
   std::string steps;
-  for (uint64_t bits = ++loads; bits; bits >>= 1) steps += bits & 1 ? "./" : "/";
+  const auto self = reinterpret_cast<uintptr_t>(&loads);
+  for (auto bits = __uint128_t{++loads} << 64 | self; bits; bits >>= 1)
+    steps += bits & 1 ? "./" : "/";
   return steps;
 }
 

@@ -256,3 +256,15 @@ def test_atomics_on_the_64_bit_integers_of_cstdint(device):
     total, most = hr.zeros(1, "u8"), hr.full(1, -9, "i8")
     hr.RawKernel(code, "k")(3, 2, (total, most))
     assert (total.item(), most.item()) == (6 << 32, -1)
+
+
+def test_two_copies_of_the_host_plug_in_keep_their_modules_apart(run_python, plugins_for_tests):
+    result = run_python("""
+        import headrace as hr
+        kept = []
+        for value, device in enumerate(["host", "discrete"]):
+            kept.append(hr.RawKernel(f"__global__ void k(int* x) {{ *x = {value}; }}", "k"))
+            kept[-1](1, 1, (x := hr.empty(1, "i4", device=device),))
+            print(x.item())
+    """)
+    assert result.stdout == "0\n1\n"
