@@ -31,6 +31,7 @@ std::optional<Node> Arena::take_edge(Edges& edges, Position position) {
 Node* Arena::add(const Span& span, Tick tick) {
   Node* node = make_node();
   static_cast<Span&>(*node) = span;
+  held_ += span.size;
   const std::optional<Node> end = take_edge(ends_, span.begin());
   link(end ? end->before : make_edge(starts_, span.begin()), node);
   const std::optional<Node> start = take_edge(starts_, span.end());
@@ -47,6 +48,7 @@ void Arena::cut(Node* node, const Span& part) {
     }
     if (part.size < node->size) lists_.insert(split(node, part.size));
   }
+  held_ -= node->size;
   if (!take_edge(starts_, part.begin())) link(node->before, make_edge(ends_, part.begin()));
   if (!take_edge(ends_, part.end())) link(make_edge(starts_, part.end()), node->after);
   recycle(node);

@@ -25,6 +25,8 @@ class Arena {
 
   const FreeLists& free_nodes() const { return lists_; }
   std::vector<FreeEdge> free_edges() const;
+  /// The bytes of all its nodes, in any state.
+  std::uint64_t held() const { return held_; }
 
   /// Makes the first `size` bytes of a free node live.
   void carve(Node* node, std::uint64_t size) {
@@ -100,6 +102,7 @@ class Arena {
   std::optional<Node> take_edge(Edges& edges, Position position);
 
   Node* spare_ = nullptr;
+  std::uint64_t held_ = 0;
   Node blank_;
   FreeLists lists_;
   Edges starts_;

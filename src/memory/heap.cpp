@@ -9,6 +9,13 @@ Node* Heap::add(SizeClass size_class, const Span& span, Tick tick) {
   return arena(size_class).add(span, tick);
 }
 
+void Heap::add_behind(SizeClass size_class, const Span& span, const Stamp& stamp) {
+  Node* node = add(size_class, span, 0);
+  if (stamp.stream->known_done(stamp.tick)) return;
+  arena(size_class).carve(node, node->size);
+  add_pending(node, stamp);
+}
+
 void Heap::cut(Node* node, const Span& part) {
   if (node->state == Node::State::pending) {
     std::deque<Node*>& nodes = pending_on(node->stamp.stream).nodes;

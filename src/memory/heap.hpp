@@ -49,6 +49,8 @@ class alignas(128) Heap {
   }
 
   Node* add(SizeClass size_class, const Span& span, Tick tick);
+  /// As add, for memory that is ready behind any stream's stamp.
+  void add_behind(SizeClass size_class, const Span& span, const Stamp& stamp);
   /// Gives up a part of a free node, or the whole of a pending one.
   void cut(Node* node, const Span& part);
 

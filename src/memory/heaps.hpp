@@ -22,6 +22,18 @@ class Heaps {
     return heap != nullptr && &heap->stream == &stream ? heap : nullptr;
   }
   Heap& of(StreamState& stream);
+  /// Holds the parts of extents that no stream has needed yet, and never a live block. It exists
+  /// once any other heap does.
+  Heap& common() const { return *common_; }
+
+  /// Runs `work` under the locks of a stream's heap and the common one.
+  template <class Work>
+  auto with_common(Heap& heap, Work work) const {
+    const std::lock_guard lock(mutex_);
+    const std::lock_guard first(common_->lock);
+    const std::lock_guard second(heap.lock);
+    return work();
+  }
 
   /// Visits each heap under its lock.
   template <class Visit>
@@ -45,6 +57,7 @@ class Heaps {
   // Taken before any heap's lock. Only its holder may hold several of those.
   alignas(128) mutable std::mutex mutex_;
   std::vector<std::unique_ptr<Heap>> all_;
+  Heap* common_ = nullptr;                      // In all_, but in no table.
   std::vector<std::unique_ptr<Table>> tables_;  // A reader may still be in an outgrown one.
 };
 

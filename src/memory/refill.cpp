@@ -18,6 +18,8 @@ using namespace std::chrono_literals;
 
 // Memory changes heaps in pieces of at least this size, where there are any.
 constexpr std::uint64_t usual_piece = 2 * mebibyte;
+// Small blocks are the exception: a stream's pieces start at this size and double up to the usual.
+constexpr std::uint64_t first_piece = 16 << 10;
 // An arena with no more free memory than this keeps it, so that streams do not pass it to and fro.
 constexpr std::uint64_t working_stock = 4 * mebibyte;
 // How much may wait for other streams before a heap waits for it, on the device or on the host.
@@ -39,6 +41,7 @@ class Refill {
         supply_(*pool.supply),
         stream_(stream),
         heap_(pool.heaps.of(stream.state())),
+        common_(pool.heaps.common()),
         bytes_(bytes),
         size_(round_up(bytes, block_alignment)),
         class_(class_of(bytes)),
@@ -112,22 +115,49 @@ class Refill {
     return gather(Reach::surplus);
   }
 
+  // How much the heap should take at once. Needs its lock.
+  std::uint64_t share() {
+    if (class_ == SizeClass::large) return UINT64_MAX;
+    return std::max(size_, std::clamp(heap_.arena(class_).held(), first_piece, usual_piece));
+  }
+
+  // Gives the heap its share of a span, and the common heap the rest. Needs both locks.
+  Node* divide(const Span& span, Tick tick) {
+    const std::uint64_t own = std::min(share(), span.size);
+    if (own < span.size) {
+      common_.add_behind(class_, {span.region, span.offset + own, span.size - own},
+                         {&heap_.stream, tick});
+    }
+    return heap_.add(class_, {span.region, span.offset, own}, tick);
+  }
+
+  bool is_surplus(const Node& node) {
+    if (node.heap == &heap_ || node.heap == &common_) return true;
+    const Arena& other = node.heap->arena(class_);
+    if (other.free_nodes().bytes() > working_stock) return true;
+    // A first large block may fill up another's extent. That never empties the other arena, so it
+    // cannot take the memory back by this rule.
+    return class_ == SizeClass::large && heap_.arena(class_).held() == 0 &&
+           node.state == Node::State::free && node.size < usual_piece &&
+           other.free_nodes().bytes() < other.held();
+  }
+
   // Moves the smallest window that the stream may use into its heap.
   bool gather(Reach reach) {
     const Survey survey(pool_.heaps, size_, [&](const Node& node) {
       if (reach != Reach::all && node.size_class != class_) return false;
-      if (reach == Reach::surplus && node.heap != &heap_ &&
-          node.heap->arena(class_).free_nodes().bytes() <= working_stock) {
-        return false;
-      }
+      if (reach == Reach::surplus && !is_surplus(node)) return false;
       return heap_.may_use(node.stamp);
     });
     if (survey.windows().empty()) return false;
     const Window& window = survey.windows().front();
     const bool idle = std::ranges::all_of(window.nodes, &Node::idle);
-    const Span piece = Survey::cut(
-        window, {window.region, window.offset, std::clamp(usual_piece, size_, window.size)});
-    block_ = heap_.take(heap_.add(class_, piece, idle ? 0 : heap_.stream.submitted()), bytes_);
+    // A whole piece leaves the large blocks' space at once, so that small ones stay together.
+    const bool same_class = window.nodes.front()->size_class == class_;
+    const std::uint64_t wanted = same_class ? std::min(share(), usual_piece) : usual_piece;
+    const Span piece =
+        Survey::cut(window, {window.region, window.offset, std::clamp(wanted, size_, window.size)});
+    block_ = heap_.take(divide(piece, idle ? 0 : heap_.stream.submitted()), bytes_);
     return true;
   }
 
@@ -224,11 +254,13 @@ class Refill {
       }
       if (!delivery) return false;
       const Tick tick = ready_at(*delivery);
-      const std::lock_guard lock(heap_.lock);
-      if (Node* node = heap_.add(class_, delivery->span, tick); node->size >= size_) {
+      const bool served = pool_.heaps.with_common(heap_, [&] {
+        Node* node = divide(delivery->span, tick);
+        if (node->size < size_) return false;
         block_ = heap_.take(node, bytes_);
         return true;
-      }
+      });
+      if (served) return true;
     }
   }
 
@@ -268,6 +300,7 @@ class Refill {
   Supply& supply_;
   const Stream& stream_;
   Heap& heap_;
+  Heap& common_;
   const std::uint64_t bytes_;
   const std::uint64_t size_;
   SizeClass class_;

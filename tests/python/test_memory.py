@@ -121,6 +121,36 @@ def test_one_trace_fits_one_cap_on_any_number_of_streams(device, count):
     assert device.memory_resource.peak_pool_size() <= 64 * MIB
 
 
+@pytest.mark.parametrize("backing", [None, "slab"])
+@pytest.mark.parametrize(
+    ("count", "each", "cap", "large"),
+    [
+        (16, 10, 64, 62),
+        (16, 10, 16, 14),
+        (100, 10, 16, 14),
+        (16, 100_000, 16, 14),
+        (16, MIB, 64, 48),
+    ],
+)
+def test_streams_share_extents(device, backing, count, each, cap, large):
+    hr.reinitialize(maximum_pool_size=cap * MIB, backing=backing)
+    streams = [hr.Stream() for _ in range(count)]
+    kept = [hr.Buffer(each, stream=stream) for stream in streams]
+    assert reserved(device) == (cap - large) * MIB
+    kept.append(hr.Buffer(large * MIB))
+    assert device.memory_stats().live_bytes == count * each + large * MIB
+
+
+def test_busy_streams_share_an_extent_and_keep_their_pieces(device, stall):
+    streams = [hr.Stream() for _ in range(4)]
+    for stream in streams:
+        stall(stream)
+    rounds = [[hr.Buffer(10, stream=stream).ptr for stream in streams] for _ in range(3)]
+    assert len(set(rounds[0])) == len(streams)
+    assert rounds[0] == rounds[1] == rounds[2]
+    assert reserved(device) == 2 * MIB
+
+
 @pytest.mark.parametrize("cap", [None, "8MiB"])
 def test_a_dropped_block_is_overwritten_only_behind_its_reader(device, stall, cap):
     hr.reinitialize(maximum_pool_size=cap, devices=device)
@@ -422,7 +452,7 @@ def test_statistics_are_exact_and_nest(any_device):
     assert (inner.live_bytes, inner.live_count, inner.peak_bytes) == (20, 1, 300)
     assert (outer.live_bytes, outer.live_count, outer.peak_bytes) == (1000, 1, 1300)
     assert outer.reserved_bytes == reserved(any_device)
-    assert outer.largest_free_block == 2 * MIB
+    assert outer.largest_free_block == 2 * MIB - 2 * (16 << 10)  # Two heaps have a piece each.
 
 
 def test_statistics_survive_a_new_resource_and_an_exception(host):
