@@ -24,8 +24,13 @@ using namespace mr;
 namespace {
 
 struct Handle {
-  explicit Handle(std::shared_ptr<MemoryResource> made)
-      : resource(std::move(made)), lender(std::make_shared<ForeignAllocator>(resource)) {}
+  explicit Handle(std::shared_ptr<MemoryResource> made,
+                  std::unique_ptr<Referents> held = std::make_unique<Referents>())
+      : resource(std::move(made)),
+        lender(std::make_shared<ForeignAllocator>(resource)),
+        referents(std::move(held)) {
+    referents->belong_to(resource);
+  }
 
   template <class T>
   T* find() const {
@@ -44,11 +49,36 @@ struct Handle {
 
   std::shared_ptr<MemoryResource> resource;
   std::shared_ptr<ForeignAllocator> lender;
+  std::unique_ptr<Referents> referents;  // The last, so that it never outlives the two owners.
 };
+
+using Upstream = nb::pointer_and_handle<Handle>;
+
+// There is no tp_clear, since every cycle passes through a list that has one.
+int traverse(PyObject* self, visitproc visit, void* arg) {
+  Py_VISIT(Py_TYPE(self));
+  return nb::inst_ready(self) ? nb::inst_ptr<Handle>(self)->referents->traverse(visit, arg) : 0;
+}
 
 template <class T, class... Args>
 Handle make(Args&&... args) {
   return Handle(std::make_shared<T>(std::forward<Args>(args)...));
+}
+
+// Not for a pool, which gives its slabs back to the upstream after it has been destroyed.
+template <class T, class... Args>
+Handle adapt(Upstream upstream, std::unique_ptr<Referents> held, Args&&... args) {
+  Handle made(std::make_shared<T>(upstream.p->resource, std::forward<Args>(args)...),
+              std::move(held));
+  made.referents->adapt(upstream.h, *upstream.p->referents);
+  return made;
+}
+
+template <class T, class Convert>
+Handle adapt_calling(Upstream upstream, Convert convert, nb::handle function) {
+  auto held = std::make_unique<Referents>();
+  auto callback = convert(held->hold(function));
+  return adapt<T>(upstream, std::move(held), std::move(callback));
 }
 
 std::optional<std::uint64_t> optional_size(nb::handle object, const Device& device,
@@ -115,9 +145,12 @@ void bind_constructors(nb::class_<Handle>& type) {
       .def_static("callback",
                   [](const Device& device, nb::handle memory, nb::handle allocate,
                      nb::handle deallocate, const std::string& name) {
-                    return make<CallbackMemoryResource>(
-                        device, parse_memory_kind(to_text(memory, "memory")), as_allocate(allocate),
-                        as_deallocate(deallocate), name);
+                    auto held = std::make_unique<Referents>();
+                    auto made = std::make_shared<CallbackMemoryResource>(
+                        device, parse_memory_kind(to_text(memory, "memory")),
+                        as_allocate(held->hold(allocate)), as_deallocate(held->hold(deallocate)),
+                        name);
+                    return Handle(std::move(made), std::move(held));
                   })
       .def(
           "pooled",
@@ -128,25 +161,28 @@ void bind_constructors(nb::class_<Handle>& type) {
           any, any, any)
       .def(
           "limited",
-          [](const Handle& self, nb::handle limit) {
-            return make<LimitingResourceAdaptor>(self.resource,
-                                                 self.size(limit, "allocation_limit"));
+          [](Upstream self, nb::handle limit) {
+            return adapt<LimitingResourceAdaptor>(self, std::make_unique<Referents>(),
+                                                  self.p->size(limit, "allocation_limit"));
           },
           any)
       .def("counted",
-           [](const Handle& self) { return make<StatisticsResourceAdaptor>(self.resource); })
+           [](Upstream self) {
+             return adapt<StatisticsResourceAdaptor>(self, std::make_unique<Referents>());
+           })
       .def("tracked",
-           [](const Handle& self, nb::handle locate) {
-             return make<TrackingResourceAdaptor>(self.resource, as_locator(locate));
+           [](Upstream self, nb::handle locate) {
+             return adapt_calling<TrackingResourceAdaptor>(self, as_locator, locate);
            })
       .def(
           "logged",
-          [](const Handle& self, nb::handle path) {
-            return make<LoggingResourceAdaptor>(self.resource, path.is_none() ? "" : to_path(path));
+          [](Upstream self, nb::handle path) {
+            return adapt<LoggingResourceAdaptor>(self, std::make_unique<Referents>(),
+                                                 path.is_none() ? "" : to_path(path));
           },
           any)
-      .def("retried", [](const Handle& self, nb::handle callback) {
-        return make<FailureCallbackResourceAdaptor>(self.resource, as_failure_callback(callback));
+      .def("retried", [](Upstream self, nb::handle callback) {
+        return adapt_calling<FailureCallbackResourceAdaptor>(self, as_failure_callback, callback);
       });
 }
 
@@ -187,7 +223,9 @@ void bind_particulars(nb::class_<Handle>& type) {
 
 void bind_memory_resources(nb::module_& m) {
   const auto any = nb::arg().none();
-  nb::class_<Handle> type(m, "_Resource", nb::is_final());
+  static const PyType_Slot slots[] = {{Py_tp_traverse, reinterpret_cast<void*>(traverse)},
+                                      {0, nullptr}};
+  nb::class_<Handle> type(m, "_Resource", nb::is_final(), nb::type_slots(slots));
   type.def_prop_ro("device", [](const Handle& self) { return self.resource->device(); })
       .def_prop_ro("memory", [](const Handle& self) { return name_of(self.resource->kind()); })
       .def_prop_ro("class_name", class_of)

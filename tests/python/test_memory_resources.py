@@ -1,9 +1,11 @@
 """The resources and adaptors of headrace.mr."""
 
 import csv
+import gc
 import re
 import sys
 import threading
+import weakref
 
 import pytest
 
@@ -347,3 +349,70 @@ def test_a_full_disk_ends_the_log_but_not_the_program(host):
     assert hr.zeros(4).to_numpy().tolist() == [0] * 4
     with pytest.raises(OSError, match="/dev/full ends early"):
         logger.flush()
+
+
+class Owner:
+    """Gives its own methods to the resource that it holds."""
+
+    def __init__(self, make):
+        self.pool, self.calls = mr.PoolMemoryResource(), []
+        self.resource = make(self)
+
+    def spill(self, nbytes):
+        return False
+
+    def allocate(self, nbytes, stream):
+        return self.pool.allocate(nbytes, stream)
+
+    def deallocate(self, ptr, nbytes, stream):
+        self.calls.append(nbytes)
+        self.pool.deallocate(ptr, nbytes, stream)
+
+
+def retrying(owner):
+    return mr.FailureCallbackResourceAdaptor(owner.pool, owner.spill)
+
+
+def calling(owner):
+    return mr.CallbackMemoryResource(owner.allocate, owner.deallocate)
+
+
+def stacked(owner):
+    return mr.StatisticsResourceAdaptor(mr.LimitingResourceAdaptor(calling(owner), "1GiB"))
+
+
+def subclassed(owner):
+    upstream = Forwarding()
+    upstream.owner = owner
+    return mr.TrackingResourceAdaptor(upstream)
+
+
+@pytest.mark.parametrize("make", [retrying, calling, stacked, subclassed])
+@pytest.mark.parametrize("holder", ["nothing", "device", "buffer", "adaptor", "adaptor's buffer"])
+def test_a_cycle_through_callbacks_lives_only_while_it_is_needed(host, make, holder):
+    owner = Owner(make)
+    alive, held = weakref.ref(owner), []
+    if holder == "adaptor":
+        held.append(mr.StatisticsResourceAdaptor(owner.resource))
+    elif holder != "nothing":
+        use(mr.StatisticsResourceAdaptor(owner.resource) if "'s" in holder else owner.resource)
+    if "buffer" in holder:
+        held.append(hr.Buffer(100))
+        hr.reinitialize()
+    del owner
+    gc.collect()
+    assert (alive() is None) == (holder == "nothing")
+    held.clear()
+    hr.reinitialize()
+    gc.collect()
+    assert alive() is None
+
+
+def test_a_pool_in_a_cycle_still_gives_its_slabs_back(host):
+    owner = Owner(lambda owner: mr.PoolMemoryResource(calling(owner), "2MiB"))
+    alive, calls = weakref.ref(owner), owner.calls
+    del owner
+    gc.collect()
+    alive().resource = None
+    host.synchronize()
+    assert calls == [2 * MIB]
