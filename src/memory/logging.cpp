@@ -1,6 +1,5 @@
 #include "headrace/mr/logging.hpp"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <cinttypes>
@@ -12,6 +11,7 @@
 
 #include "headrace/error.hpp"
 #include "memory/block_identity.hpp"
+#include "memory/log_file.hpp"
 #include "stream/stream_state.hpp"
 
 namespace headrace::mr {
@@ -42,17 +42,18 @@ std::string resolve_log_path(const std::string& path) {
 
 LoggingResourceAdaptor::LoggingResourceAdaptor(const std::shared_ptr<MemoryResource>& upstream,
                                                const std::string& path)
-    : ResourceAdaptor(upstream),
-      path_(resolve_log_path(path)),
-      file_(open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666)) {
-  if (file_ < 0) {
-    const int error = errno;
-    throw std::system_error(error, std::generic_category(), "Cannot open the log " + path_);
-  }
-  write(std::string(log_header) + "\n");
+    : LoggingResourceAdaptor(upstream, std::make_unique<LogFile>(resolve_log_path(path))) {}
+
+LoggingResourceAdaptor::LoggingResourceAdaptor(const std::shared_ptr<MemoryResource>& upstream,
+                                               std::unique_ptr<LogFile> file)
+    : ResourceAdaptor(upstream), file_(std::move(file)) {
+  file_->begin();
+  file_->write(std::string(log_header) + "\n");
 }
 
-LoggingResourceAdaptor::~LoggingResourceAdaptor() { close(file_); }
+LoggingResourceAdaptor::~LoggingResourceAdaptor() = default;
+
+const std::string& LoggingResourceAdaptor::path() const { return file_->path; }
 
 // A free is logged before it happens and a request after, so no address is live twice in the log.
 Block LoggingResourceAdaptor::allocate(std::size_t bytes, const Stream& stream) {
@@ -83,24 +84,12 @@ void LoggingResourceAdaptor::log(const char* action, std::uint64_t pointer, std:
       line, sizeof line, "%d,%02d:%02d:%02d.%06ld,%s,0x%" PRIx64 ",%" PRIu64 ",0x%" PRIx64 "\n",
       gettid(), local.tm_hour, local.tm_min, local.tm_sec, now.tv_nsec / 1000, action, pointer,
       size, stream_number(stream));
-  write({line, static_cast<std::size_t>(length)});
-}
-
-// One call appends a whole line, so threads need no lock. After a gap, later lines would mislead.
-void LoggingResourceAdaptor::write(std::string_view line) noexcept {
-  while (!line.empty() && error_ == 0) {
-    const ssize_t written = ::write(file_, line.data(), line.size());
-    if (written >= 0) {
-      line.remove_prefix(written);
-    } else if (errno != EINTR) {
-      error_ = errno;
-    }
-  }
+  file_->write({line, static_cast<std::size_t>(length)});
 }
 
 void LoggingResourceAdaptor::flush() const {
-  if (error_ != 0) {
-    throw std::system_error(error_, std::generic_category(), "The log " + path_ + " ends early");
+  if (const int error = file_->error(); error != 0) {
+    throw std::system_error(error, std::generic_category(), "The log " + path() + " ends early");
   }
 }
 

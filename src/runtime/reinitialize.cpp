@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <mutex>
 
 #include "headrace/detail/text.hpp"
 #include "headrace/error.hpp"
@@ -9,6 +10,7 @@
 #include "headrace/mr/logging.hpp"
 #include "headrace/scope.hpp"
 #include "headrace/stream_pool.hpp"
+#include "memory/log_file.hpp"
 #include "runtime/resources.hpp"
 
 namespace headrace {
@@ -35,8 +37,24 @@ Resources::Resource build(const MemoryConfig& config, const Device& device) {
       resource = std::make_shared<mr::LimitingResourceAdaptor>(resource, *options.maximum_size);
     }
   }
-  if (!config.logging) return resource;
-  return std::make_shared<mr::LoggingResourceAdaptor>(resource, config.log_file_name);
+  return resource;
+}
+
+// Threads may race to a device's first use. They get one log, since a second would end the first.
+Resources::Recipe recipe_for(const MemoryConfig& config, const Device& device) {
+  struct Log {
+    std::mutex mutex;
+    Resources::Resource adaptor;
+  };
+  return [config, device, log = std::make_shared<Log>()] {
+    Resources::Resource resource = build(config, device);
+    if (!config.logging) return resource;
+    const std::lock_guard lock(log->mutex);
+    if (log->adaptor == nullptr) {
+      log->adaptor = std::make_shared<mr::LoggingResourceAdaptor>(resource, config.log_file_name);
+    }
+    return log->adaptor;
+  };
 }
 
 MemoryConfig with_own_log(MemoryConfig config, const Device& device) {
@@ -68,17 +86,25 @@ void reinitialize(const MemoryConfig& config) {
   }
   std::vector<Resources::Resource> built;
   built.reserve(now.size());
+  std::vector<std::unique_ptr<LogFile>> logs;
   for (const Device& device : now) {
-    built.push_back(build(built.empty() ? settled : with_own_log(settled, device), device));
+    built.push_back(build(settled, device));
+    if (!config.logging) continue;
+    logs.push_back(std::make_unique<LogFile>(
+        logs.empty() ? settled.log_file_name : with_own_log(settled, device).log_file_name));
   }
 
+  // Nothing is refused from here on.
+  for (std::size_t i = 0; i < logs.size(); ++i) {
+    built[i] = std::make_shared<mr::LoggingResourceAdaptor>(built[i], std::move(logs[i]));
+  }
   for (const Device& device : config.devices ? now : devices()) {
     Resources& resources = Resources::of(device.state());
     if (const auto found = std::ranges::find(now, device); found != now.end()) {
       resources.replace(MemoryKind::device, built[found - now.begin()]);
     } else {
       const MemoryConfig own = within_abilities(with_own_log(settled, device), device.state());
-      resources.replace(MemoryKind::device, nullptr, [own, device] { return build(own, device); });
+      resources.replace(MemoryKind::device, nullptr, recipe_for(own, device));
     }
     resources.replace(MemoryKind::pinned, nullptr);
     resources.replace(MemoryKind::managed, nullptr);

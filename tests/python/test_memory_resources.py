@@ -416,3 +416,30 @@ def test_a_pool_in_a_cycle_still_gives_its_slabs_back(host):
     alive().resource = None
     host.synchronize()
     assert calls == [2 * MIB]
+
+
+@pytest.mark.parametrize("fault", ["memory", "file"])
+def test_a_refused_reinitialize_leaves_the_logs_alone(host, plugins_for_tests, tmp_path, fault):
+    path, devices = tmp_path / "log.csv", [host, "discrete:0", "minimal:0"]
+    hr.reinitialize(logging=True, log_file_name=path, devices=host)
+    buffer = hr.Buffer(10)
+    (tmp_path / "log.minimal-0.csv").mkdir()
+    with pytest.raises(hr.UnsupportedError if fault == "memory" else OSError):
+        hr.reinitialize(
+            logging=True, log_file_name=path, devices=devices, managed_memory=fault == "memory"
+        )
+    del buffer
+    assert [row["Action"] for row in read_log(path)] == ["allocate", "free"]
+    assert not (tmp_path / "log.discrete-0.csv").exists()
+
+
+def test_a_new_log_has_no_lines_of_the_one_that_it_replaced(host, tmp_path):
+    path, alias = tmp_path / "log.csv", tmp_path / "alias.csv"
+    alias.symlink_to(path)
+    hr.reinitialize(logging=True, log_file_name=path, devices=host)
+    older = hr.Buffer(10)
+    hr.reinitialize(logging=True, log_file_name=alias, devices=host)
+    del older
+    hr.Buffer(20)
+    rows = [(row["Action"], row["Size"]) for row in read_log(path)]
+    assert rows == [("allocate", "20"), ("free", "20")]
