@@ -4,11 +4,14 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "headrace/scope.hpp"
 #include "headrace/stream.hpp"
 
 namespace headrace {
+
+struct MemoryRegion;
 
 namespace detail {
 class GraphState;
@@ -27,6 +30,7 @@ class Graph {
 
  private:
   friend class Capture;
+  friend std::vector<MemoryRegion> regions_of(const Graph& graph);
   explicit Graph(std::shared_ptr<detail::GraphState> state) : state_(std::move(state)) {}
 
   std::shared_ptr<detail::GraphState> state_;

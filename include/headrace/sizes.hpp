@@ -16,6 +16,8 @@
 
 namespace headrace {
 
+class Graph;
+
 namespace arrow {
 class Batch;
 class Column;
@@ -62,6 +64,8 @@ std::vector<MemoryRegion> regions_of(const Array& array);
 std::vector<MemoryRegion> regions_of(const arrow::Column& column);
 std::vector<MemoryRegion> regions_of(const arrow::Batch& batch);
 std::vector<MemoryRegion> regions_of(const arrow::Table& table);
+/// One for each block that its commands use.
+std::vector<MemoryRegion> regions_of(const Graph& graph);
 
 /// Adds up regions whose blocks are all still alive. A block of unknown size that lies inside one
 /// of Headrace's own counts as that. An OverflowError if a sum passes 2**64.

@@ -11,6 +11,7 @@
 #include "headrace/arrow.hpp"
 #include "headrace/dlpack.hpp"
 #include "headrace/error.hpp"
+#include "headrace/graph.hpp"
 
 namespace headrace::python {
 
@@ -124,6 +125,7 @@ void bind_sizes(nb::module_& m) {
   add_protocol<arrow::Column>();
   add_protocol<arrow::Batch>();
   add_protocol<arrow::Table>();
+  add_protocol<Graph>();
   m.def("_add_up", add_up, "Footprint's fields, for a list of regions.");
   m.def("_reach", reach, "shape"_a.none(), "strides"_a.none(), "item_size"_a,
         "The logical size, the lowest byte counted from the first element, and the span.");

@@ -76,6 +76,18 @@ std::size_t GraphState::size() {
   return commands_.size();
 }
 
+std::vector<GraphState::Use> GraphState::uses() {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  if (phase_ != Phase::ready) lock.lock();
+  std::vector<Access> all = accesses_;
+  for (Access& access : all) access.mode = {};
+  std::vector<Use> found;
+  for (const Access& access : merged(std::move(all))) {
+    found.push_back({access.allocation->shared_from_this(), access.range.begin, access.range.end});
+  }
+  return found;
+}
+
 void GraphState::launch(StreamState& stream) {
   if (phase_ == Phase::capturing)
     throw Error("The graph is still being captured. Launch it after the block.");

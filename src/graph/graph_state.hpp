@@ -27,6 +27,15 @@ class GraphState final : public CaptureSink, public std::enable_shared_from_this
   std::size_t size();
   bool native() const { return phase_ == Phase::ready && native_ != nullptr; }
 
+  /// Bytes of one block that the commands use.
+  struct Use {
+    std::shared_ptr<const Allocation> allocation;
+    std::uint64_t begin;
+    std::uint64_t end;
+  };
+  /// In order of block and then of address. No two overlap.
+  std::vector<Use> uses();
+
   DeviceState& device;
 
  private:

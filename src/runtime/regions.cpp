@@ -1,8 +1,10 @@
 // The regions of Headrace's own objects.
 #include "runtime/regions.hpp"
 
+#include "graph/graph_state.hpp"
 #include "headrace/arrow.hpp"
 #include "headrace/dlpack.hpp"
+#include "headrace/graph.hpp"
 #include "order/allocation.hpp"
 #include "order/publishers.hpp"
 
@@ -65,6 +67,19 @@ std::vector<MemoryRegion> regions_of(const arrow::Batch& batch) { return regions
 std::vector<MemoryRegion> regions_of(const arrow::Table& table) {
   std::vector<MemoryRegion> regions;
   for (const arrow::Batch& batch : table.batches()) collect(batch.rows(), regions);
+  return regions;
+}
+
+std::vector<MemoryRegion> regions_of(const Graph& graph) {
+  const std::vector<detail::GraphState::Use> uses = graph.state_->uses();
+  std::vector<MemoryRegion> regions;
+  for (auto first = uses.begin(), last = first; first != uses.end(); first = last) {
+    std::uint64_t logical = 0;
+    for (; last != uses.end() && last->allocation == first->allocation; ++last) {
+      logical += last->end - last->begin;
+    }
+    regions.push_back(region_in(*first->allocation, logical, std::prev(last)->end - first->begin));
+  }
   return regions;
 }
 

@@ -321,3 +321,18 @@ def test_a_dlpack_producer_is_asked_for_no_wait_and_no_copy(device, stall):
     assert (wrapped.asked["stream"], wrapped.asked["copy"]) == (-1, False)
     assert not stream.done
     held.release()
+
+
+def test_a_graph_counts_each_block_that_it_keeps_once(any_device):
+    stream, outside = hr.Stream(), hr.empty(1000, "uint8")
+    with stream.capture() as graph:
+        assert hr.getsizeof(graph).allocated == 0
+        temporary = hr.zeros(4096, "uint8")
+        outside[:100].copy_from(temporary[:100])
+        outside[200:300].copy_from(temporary[:100])
+    del temporary
+    assert figures(hr.getsizeof(graph)) == (4096 + 200, 4096 + 300, 4096 + 1000, True)
+    assert hr.getsizeof_all([graph, outside]).allocated == 4096 + 1000
+    with stream.capture() as outer:
+        graph.launch()
+    assert hr.getsizeof(outer) == hr.getsizeof(graph)
