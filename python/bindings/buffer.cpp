@@ -61,7 +61,7 @@ void bind_buffer(nb::module_& m) {
             if (size < 0) throw ValueError(concat("nbytes cannot be negative: ", size, "."));
             new (self) Buffer(size, to_placement(device, stream, memory));
           },
-          "nbytes"_a, nb::kw_only(), "device"_a = nb::none(), "stream"_a = nb::none(),
+          "nbytes"_a.none(), nb::kw_only(), "device"_a = nb::none(), "stream"_a = nb::none(),
           "memory"_a = nb::none())
       .def_prop_ro("nbytes", &Buffer::nbytes)
       .def_prop_ro("ptr", &Buffer::ptr,

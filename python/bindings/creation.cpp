@@ -91,12 +91,12 @@ void bind_creation(nb::module_& m) {
   const auto device = "device"_a = nb::none();
   const auto stream = "stream"_a = nb::none();
   const auto memory = "memory"_a = nb::none();
-  m.def("empty", make<empty>, "shape"_a, dtype, nb::kw_only(), device, stream, memory,
+  m.def("empty", make<empty>, "shape"_a.none(), dtype, nb::kw_only(), device, stream, memory,
         "A new array whose elements are not set. The default dtype is float64.");
-  m.def("zeros", make<zeros>, "shape"_a, dtype, nb::kw_only(), device, stream, memory,
+  m.def("zeros", make<zeros>, "shape"_a.none(), dtype, nb::kw_only(), device, stream, memory,
         "A new array of zeros. The default dtype is float64.");
-  m.def("full", make_full, "shape"_a, "value"_a, dtype, nb::kw_only(), device, stream, memory,
-        "A new array in which every element is `value`.");
+  m.def("full", make_full, "shape"_a.none(), "value"_a, dtype, nb::kw_only(), device, stream,
+        memory, "A new array in which every element is `value`.");
   m.def("asarray", as_array, "obj"_a.none(), dtype, nb::kw_only(), device, stream,
         "copy"_a = nb::none(), memory,
         "Copies host data to a device, or views any library's array that is already on it.");

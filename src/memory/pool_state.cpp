@@ -54,7 +54,7 @@ std::shared_ptr<PoolState> PoolState::create(DeviceState& device, MemoryKind kin
       options.initial_size);
   if (options.initial_size != 0) {
     // A cap that is no whole number of pages must not make the same initial size impossible.
-    std::uint64_t bytes = std::min(options.initial_size, 2 * max_block_bytes);
+    std::uint64_t bytes = options.initial_size;
     const std::uint64_t unit = maps ? device.info.page_size : block_alignment;
     if (options.maximum_size) bytes = std::min(bytes, *options.maximum_size / unit * unit);
     if (bytes != 0) stock(*pool, bytes, Stream(Streams::of(device).default_stream()));

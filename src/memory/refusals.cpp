@@ -23,6 +23,13 @@ const char* advice(const DeviceState& device, MemoryKind kind, std::uint64_t byt
     return "That is more than the whole device: check the size, or work in pieces.";
   }
   if (cap && bytes > *cap) return "That is more than the cap: raise it, or work in pieces.";
+  if (cap && round_up(bytes, block_alignment) > *cap) {
+    return "A block counts as a multiple of 256 bytes, which is more than the cap: raise it.";
+  }
+  if (stats.live_count == 0 && obstacle != Obstacle::cap) {
+    return "Nothing here is live: check the size, work in pieces, or free what other resources, "
+           "libraries and processes hold.";
+  }
   if (stats.reserved_bytes >= stats.live_bytes + bytes && stats.largest_free_block < bytes &&
       (!cap || stats.live_bytes + bytes <= *cap)) {
     return "Live blocks split the free memory into smaller pieces: drop some, or allocate the "

@@ -471,3 +471,28 @@ def test_statistics_survive_a_new_resource_and_an_exception(host):
     hr.Buffer(1000)
     assert figures.peak_bytes == 15
     assert type(host.memory_resource) is hr.mr.DirectMemoryResource
+
+
+def test_an_absurd_initial_size_is_reported_as_given(any_device):
+    with pytest.raises(hr.OutOfMemoryError, match=f"{2**50} bytes"):
+        hr.reinitialize(initial_pool_size="1PiB")
+
+
+def test_a_cap_serves_whole_multiples_of_256_bytes(any_device):
+    hr.reinitialize(initial_pool_size=10**7, maximum_pool_size=10**7)
+    with pytest.raises(hr.OutOfMemoryError, match="multiple of 256 bytes"):
+        hr.Buffer(10**7)
+    assert hr.Buffer(9_999_872).nbytes == 9_999_872
+
+
+@pytest.mark.parametrize("memory", ["pinned", "managed"])
+def test_no_one_is_told_to_drop_buffers_when_none_is_live(device, memory):
+    with pytest.raises(hr.OutOfMemoryError, match="check the size") as caught:
+        hr.Buffer(1 << 47, memory=memory)
+    assert "Drop buffers" not in str(caught.value)
+
+
+@pytest.mark.parametrize("make", [hr.Buffer, hr.empty, hr.zeros, lambda size: hr.full(size, 1)])
+def test_none_is_refused_as_a_size_in_plain_words(host, make):
+    with pytest.raises(TypeError, match=r"(nbytes|shape).* must be .*, not None"):
+        make(None)

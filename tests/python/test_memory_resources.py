@@ -443,3 +443,22 @@ def test_a_new_log_has_no_lines_of_the_one_that_it_replaced(host, tmp_path):
     hr.Buffer(20)
     rows = [(row["Action"], row["Size"]) for row in read_log(path)]
     assert rows == [("allocate", "20"), ("free", "20")]
+
+
+def test_counts_can_be_read_as_a_dict(host):
+    counted = use(mr.StatisticsResourceAdaptor(mr.PoolMemoryResource()))
+    buffer = hr.Buffer(100)
+    counts = counted.allocation_counts
+    assert counts["current_bytes"] == buffer.nbytes
+    assert dict(counts) == vars(counts)
+    assert "peak_count" in counts
+    with pytest.raises(KeyError):
+        counts["keys"]
+
+
+def test_rmm_s_queries(host):
+    use(mr.DirectMemoryResource())
+    assert mr.get_current_device_resource_type() is mr.DirectMemoryResource
+    assert mr.get_per_device_resource_type(host) is mr.DirectMemoryResource
+    free, total = mr.available_device_memory()
+    assert 0 < free <= total == host.memory_info()[1]

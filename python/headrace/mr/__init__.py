@@ -11,8 +11,11 @@ from headrace.mr._adaptors import (
 )
 from headrace.mr._base import MemoryResource, UpstreamResourceAdaptor
 from headrace.mr._current import (
+    available_device_memory,
     get_current_device_resource,
+    get_current_device_resource_type,
     get_per_device_resource,
+    get_per_device_resource_type,
     set_current_device_resource,
     set_per_device_resource,
     set_resource_for_kind,
@@ -49,8 +52,11 @@ __all__ = [
     "TrackedBlock",
     "TrackingResourceAdaptor",
     "UpstreamResourceAdaptor",
+    "available_device_memory",
     "get_current_device_resource",
+    "get_current_device_resource_type",
     "get_per_device_resource",
+    "get_per_device_resource_type",
     "set_current_device_resource",
     "set_per_device_resource",
     "set_resource_for_kind",

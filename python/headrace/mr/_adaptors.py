@@ -2,8 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields
 from types import FrameType
 from typing import NamedTuple
 
@@ -20,6 +20,18 @@ class AllocationCounts:
     peak_count: int
     total_bytes: int
     total_count: int
+
+    def __getitem__(self, name: str) -> int:
+        """For code that takes the counts to be a dict, as in RMM's older releases."""
+        if name not in self.keys():
+            raise KeyError(name)
+        return int(getattr(self, name))
+
+    def keys(self) -> list[str]:
+        return [field.name for field in fields(self)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.keys())
 
 
 class TrackedBlock(NamedTuple):

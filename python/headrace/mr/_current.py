@@ -37,6 +37,19 @@ def get_current_device_resource() -> MemoryResource:
     return get_per_device_resource(current_device())
 
 
+def get_per_device_resource_type(device: DeviceLike) -> type[MemoryResource]:
+    return type(get_per_device_resource(device))
+
+
+def get_current_device_resource_type() -> type[MemoryResource]:
+    return type(get_current_device_resource())
+
+
+def available_device_memory() -> tuple[int, int]:
+    """The current device's free and total bytes."""
+    return current_device().memory_info()
+
+
 def set_current_device_resource(mr: MemoryResource) -> None:
     set_per_device_resource(current_device(), mr)
 
