@@ -261,10 +261,10 @@ def test_atomics_on_the_64_bit_integers_of_cstdint(device):
 def test_two_copies_of_the_host_plug_in_keep_their_modules_apart(run_python, plugins_for_tests):
     result = run_python("""
         import headrace as hr
-        kept = []
-        for value, device in enumerate(["host", "discrete"]):
+        kept, arrays = [], [hr.empty(1, "i4", device=name) for name in ("host", "discrete")]
+        for value, x in enumerate(arrays):
             kept.append(hr.RawKernel(f"__global__ void k(int* x) {{ *x = {value}; }}", "k"))
-            kept[-1](1, 1, (x := hr.empty(1, "i4", device=device),))
+            kept[-1](1, 1, (x,))
             print(x.item())
     """)
     assert result.stdout == "0\n1\n"
