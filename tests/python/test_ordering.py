@@ -64,6 +64,7 @@ def test_a_write_follows_a_write(setting, stall, move):
     y[-1:].fill(5, stream=a)
     move(x, y, b)
     held.release_soon()
+    a.synchronize()
     assert_array_equal(y.to_numpy(), 1)
 
 
