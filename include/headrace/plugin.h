@@ -196,7 +196,8 @@ __attribute__((visibility("default"))) const hr_plugin* headrace_plugin(const hr
 #define HR_WAIT_EXTENSION "wait"
 typedef struct hr_wait_extension {
   size_t struct_size;
-  /* These two return HR_NOT_READY after about `timeout_ns`, so that the user can interrupt. */
+  /* These two return HR_NOT_READY after about `timeout_ns`, so that the user can interrupt.
+   * UINT64_MAX is no limit. */
   hr_status (*event)(hr_event* event, uint64_t timeout_ns);
   hr_status (*stream)(hr_stream* stream, uint64_t timeout_ns);
   /* Waits for every stream of the device, those of other libraries too. */

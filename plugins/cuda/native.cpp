@@ -82,7 +82,9 @@ void stream_adopt(hr_device* device, uint64_t handle, hr_stream** stream) {
 }
 
 void stream_is_capturing(hr_stream* stream, int32_t* capturing) {
-  const ContextScope scope(*stream->device);
+  // Only the per-thread handle needs a context to name a stream.
+  std::optional<ContextScope> scope;
+  if (stream->handle == CU_STREAM_PER_THREAD) scope.emplace(*stream->device);
   *capturing = is_capturing(stream->handle);
 }
 

@@ -24,7 +24,9 @@ hr_status poll(CUresult (*query)(Handle), CUresult (*synchronize)(Handle), Handl
                uint64_t timeout_ns, const char* action) {
   using std::chrono::nanoseconds;
   const auto start = std::chrono::steady_clock::now();
-  CUresult result = query(handle);
+  // Polling takes a lock that other threads' calls need too, whereas the driver's own wait does
+  // not.
+  CUresult result = timeout_ns == UINT64_MAX ? CUDA_SUCCESS : query(handle);
   for (; result == CUDA_ERROR_NOT_READY; result = query(handle)) {
     const uint64_t waited = nanoseconds(std::chrono::steady_clock::now() - start).count();
     if (waited >= timeout_ns) return HR_NOT_READY;

@@ -79,7 +79,7 @@ Dim3 to_dim3(nb::handle object, const char* what) {
   return dims;
 }
 
-void launch(const Kernel& kernel, const Given& given) {
+[[gnu::always_inline]] inline void launch(const Kernel& kernel, const Given& given) {
   // A tuple cannot change while its items are converted, as a list could.
   const nb::object items = PyList_Check(given[args].ptr())
                                ? checked(PyList_AsTuple(given[args].ptr()))

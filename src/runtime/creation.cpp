@@ -72,16 +72,17 @@ Array view_foreign(const ForeignMemory& memory, const DType& dtype, Layout layou
   std::optional<Stream> producer = memory.ready_on;
   if (!producer && allocation != nullptr && memory.owner != nullptr)
     producer = memory.owner->current_stream();
-  if (producer && producer->state().captured()) producer.reset();  // Its work has not run.
+  // Captured work has not run, and is not ordered.
+  const bool behind_producer = producer && !producer->state().captured();
   const Stamp ready =
-      producer ? Stamp{&producer->state(), producer->state().note_unseen_work()} : Stamp{};
+      behind_producer ? Stamp{&producer->state(), producer->state().note_unseen_work()} : Stamp{};
   std::uint64_t offset = 0;
   if (allocation == nullptr) {
     allocation =
         std::make_shared<Allocation>(device, memory.home.memory, addresses, memory.owner, ready);
   } else {
     offset = addresses.begin - allocation->at(0).address;
-    if (producer)
+    if (behind_producer)
       allocation->uses().note({offset, offset + extent.high - extent.low}, Mode::write, ready);
   }
   const Buffer buffer(std::move(allocation), offset, addresses.end - addresses.begin,

@@ -115,7 +115,7 @@ Managed* export_as(const Array& array, const Consumer& consumer) {
 }
 
 DimsView shape_of(const Tensor& tensor) {
-  if (tensor.ndim < 0 || (tensor.ndim > 0 && tensor.shape == nullptr)) {
+  if (tensor.ndim < 0 || tensor.ndim > UINT16_MAX || (tensor.ndim > 0 && tensor.shape == nullptr)) {
     throw ValueError(concat("The DLPack tensor is malformed: it claims ", tensor.ndim,
                             " dimensions, and has no such shape."));
   }
@@ -220,14 +220,22 @@ Extent extent_of(const Tensor& tensor) {
 }
 
 Layout layout_of(const Tensor& tensor) {
-  const bool empty = extent_of(tensor).count == 0;
   const std::int64_t size = dtype_of(tensor).size();
-  Dims shape(tensor.shape, tensor.shape + tensor.ndim);
-  if (tensor.strides == nullptr || empty) return {std::move(shape), size};
-  Dims strides(shape.size());
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+  Dims shape(shape_of(tensor).begin(), shape_of(tensor).end());
+  if (tensor.strides == nullptr) return {std::move(shape), size};
+  Dims strides(tensor.strides, tensor.strides + tensor.ndim);
+  for (std::int64_t& stride : strides) {
+    // CuPy divides a negative stride by the item size as if it were unsigned.
+    std::uint64_t bytes = 0;
+    if (tensor.device.type != cpu.type && stride > 0 &&
+        !__builtin_mul_overflow(stride, size, &bytes)) {
+      stride = static_cast<std::int64_t>(bytes) / size;
+    }
+  }
+  if (measure(shape, strides.data(), size, size).count == 0) return {std::move(shape), size};
+  for (std::int64_t& stride : strides) {
     // Measuring passed, so only the unused stride of an axis of one element can overflow.
-    if (__builtin_mul_overflow(tensor.strides[axis], size, &strides[axis])) strides[axis] = 0;
+    if (__builtin_mul_overflow(stride, size, &stride)) stride = 0;
   }
   return {std::move(shape), std::move(strides), size};
 }

@@ -41,6 +41,9 @@ std::size_t Graph::size() const { return state_->size(); }
 bool Graph::native() const { return state_->native(); }
 
 void Graph::launch(const std::optional<Stream>& stream) const {
+  const bool plain =
+      stream && &stream->state().device == &state_->device && !stream->state().borrowed;
+  if (plain) return state_->launch(stream->state());
   state_->launch(choose_stream(device(), stream).state());
 }
 

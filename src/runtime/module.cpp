@@ -54,7 +54,9 @@ Hints hints_of(std::span<const Argument> arguments, const std::string& name) {
   return hints;
 }
 
-Stream stream_for(const LaunchConfig& config, const Hints& hints, const std::string& name) {
+// Null for the device's default stream. A pointer, since counting a lease is slow for a launch.
+const Stream* named_stream(const LaunchConfig& config, const Hints& hints,
+                           const std::string& name) {
   if (config.stream) {
     const DeviceState& device = config.stream->state().device;
     if (hints.device != nullptr && hints.device != &device) {
@@ -62,13 +64,10 @@ Stream stream_for(const LaunchConfig& config, const Hints& hints, const std::str
                               hints.device->name, ", but the stream is of ", device.name,
                               ". Pass a stream of ", hints.device->name, "."));
     }
-    return on_this_thread(*config.stream);
+    return &*config.stream;
   }
-  if (hints.device == nullptr) return current_stream();
-  if (const Stream* scoped = current_scope().stream(Device(*hints.device)))
-    return on_this_thread(*scoped);
-  if (hints.foreign_stream != nullptr) return *hints.foreign_stream;
-  return Stream(Streams::of(*hints.device).default_stream());
+  const Stream* scoped = current_scope().stream(Device(*hints.device));
+  return scoped != nullptr ? scoped : hints.foreign_stream;
 }
 
 }  // namespace
@@ -133,7 +132,16 @@ std::map<std::string, std::int64_t> Kernel::attributes(const std::optional<Devic
 void Kernel::launch(const LaunchConfig& config, std::span<const Argument> arguments) const {
   const std::string& name = state_->name;
   ModuleState& module = *module_.state_;
-  const Stream stream = stream_for(config, hints_of(arguments, name), name);
+  Hints hints = hints_of(arguments, name);
+  if (hints.device == nullptr && !config.stream) hints.device = &current_device().state();
+  const Stream* named = named_stream(config, hints, name);
+  std::optional<Stream> resolved;
+  if (named == nullptr) {
+    named = &resolved.emplace(Streams::of(*hints.device).default_stream());
+  } else if (named->state().borrowed) {
+    named = &resolved.emplace(on_this_thread(*named));
+  }
+  const Stream& stream = *named;
   const LoadedKernel& kernel = state_->on(stream.state().device, module);
   BoundLaunch bound(kernel, name, config, arguments, module.source.strict);
   if (bound.empty_grid()) return;

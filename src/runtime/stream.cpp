@@ -73,6 +73,11 @@ Stream::Stream(const Device& device, const StreamOptions& options)
 Stream Stream::from_native(std::uint64_t handle, const std::optional<Device>& device,
                            std::shared_ptr<void> owner) {
   DeviceState& state = device ? device->state() : device_with_native_streams().state();
+  // A current stream is alive, so its handle cannot be another's, and the driver need not be asked.
+  if (handle != 0) {
+    const Stream* current = current_scope().stream(Device(state));
+    if (current != nullptr && current->state().published_as(handle)) return *current;
+  }
   return Streams::of(state).adopt(handle, std::move(owner));
 }
 
@@ -80,9 +85,11 @@ Device Stream::device() const { return Device(state_->device); }
 
 std::uint64_t Stream::ptr() const {
   const auto native = state_->device.api.native.stream_handle;
-  if (native != nullptr && state_->index != 0) state_->publish();  // No one captures the default.
-  return native != nullptr ? call(native, state_->handle())
-                           : reinterpret_cast<std::uintptr_t>(state_->handle());
+  if (native == nullptr) return reinterpret_cast<std::uintptr_t>(state_->handle());
+  const std::uint64_t handle = call(native, state_->handle());
+  if (state_->index != 0 && !state_->borrowed)
+    state_->publish(handle);  // No one captures the default.
+  return handle;
 }
 
 bool Stream::done() const { return on_this_thread(*this).state().idle(); }

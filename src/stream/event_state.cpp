@@ -48,16 +48,17 @@ bool EventState::done() const {
 
 void EventState::synchronize(Interruptible interruptible) const {
   const Unlocked unlocked;
-  while (!wait_one_slice()) {
+  // A plug-in may have to poll to keep a limit, which slows other threads' calls.
+  while (!wait_for(interruptible == Interruptible::yes ? wait_slice_ns : UINT64_MAX)) {
     if (interruptible == Interruptible::yes && embedding.check_interrupt != nullptr) {
       embedding.check_interrupt();
     }
   }
 }
 
-bool EventState::wait_one_slice() const {
+bool EventState::wait_for(std::uint64_t limit_ns) const {
   if (const auto wait = device.api.wait.event) {
-    return device.check_ready(call(wait, handle_, wait_slice_ns), "finish its work");
+    return device.check_ready(call(wait, handle_, limit_ns), "finish its work");
   }
   // Each nap is a fraction of the time waited so far, so polling adds only that fraction.
   using Clock = std::chrono::steady_clock;

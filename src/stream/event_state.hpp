@@ -29,7 +29,8 @@ class EventState {
   const bool timing;
 
  private:
-  bool wait_one_slice() const;
+  /// False if the event is still pending, which may be found before the limit.
+  bool wait_for(std::uint64_t limit_ns) const;
 
   hr_event* handle_ = nullptr;
 };

@@ -35,7 +35,9 @@ void StreamState::hand_on(const Command& command) {
 
 Tick StreamState::submit(const Command& command) {
   // Ordering has looked before a launch, which is too frequent to look twice.
-  if (!std::holds_alternative<LaunchCommand>(command)) refuse_if_captured();
+  if (!std::holds_alternative<LaunchCommand>(command) &&
+      !std::holds_alternative<GraphCommand>(command))
+    refuse_if_captured();
   hand_on(command);
   return advance();
 }

@@ -56,8 +56,15 @@ class StreamState {
   bool set_capture(std::shared_ptr<Recorder> capture);
 
   /// From now on another library may have the stream's handle.
-  void publish() { published_.store(true, std::memory_order_relaxed); }
-  bool published() const { return borrowed || published_.load(std::memory_order_relaxed); }
+  void publish(std::uint64_t native_handle) {
+    published_.store(native_handle, std::memory_order_relaxed);
+  }
+  bool published_as(std::uint64_t native_handle) const {
+    return published_.load(std::memory_order_relaxed) == native_handle;
+  }
+  /// A handle is good only as long as its lease.
+  void end_publication() { published_.store(0, std::memory_order_relaxed); }
+  bool published() const { return borrowed || !published_as(0); }
   /// Whether another library is recording the stream into a graph. The stream must still exist.
   bool captured() const { return published() && ask_captured(); }
 
@@ -126,7 +133,7 @@ class StreamState {
   std::atomic<Tick> completed_{0};
   std::atomic<Recorder*> batcher_{nullptr};
   std::atomic<bool> capturing_{false};
-  std::atomic<bool> published_{false};
+  std::atomic<std::uint64_t> published_{0};
 
   SpinLock lock_;
   std::deque<Mark> marks_;       // In order of tick.

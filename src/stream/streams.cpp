@@ -54,7 +54,10 @@ StreamState* Streams::take_idle(const Kind& kind) {
     list.pop_front();
     lock.unlock();
     const bool known_idle = stream->known_done(stream->submitted()) && !stream->published();
-    if (known_idle || (!stream->captured() && stream->idle())) return stream;
+    if (known_idle || (!stream->captured() && stream->idle())) {
+      stream->end_publication();
+      return stream;
+    }
     lock.lock();
     list.push_back(stream);
   }

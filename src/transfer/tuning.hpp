@@ -6,10 +6,10 @@
 namespace headrace::detail::tuning {
 
 /// Below this, waking threads costs more than the driver's single one loses.
-inline constexpr std::size_t striped_bytes = 1 << 20;
+inline constexpr std::size_t striped_bytes = 2 << 20;
 /// Each piece costs a few driver calls, and the first and last ones overlap with nothing.
-inline constexpr std::size_t min_piece = 256 << 10;
-inline constexpr std::size_t max_piece = 4 << 20;
+inline constexpr std::size_t min_piece = 512 << 10;
+inline constexpr std::size_t max_piece = 2 << 20;
 inline constexpr std::size_t max_threads = 12;
 /// From this size, a copy writes past the cache, which could not hold it anyway.
 inline constexpr std::size_t uncached_bytes = 32 << 20;

@@ -160,14 +160,16 @@ def test_a_graph_belongs_to_its_device(any_device):
             graph.launch(hr.Stream(other))
 
 
+# The driver gives only a cooperative launch the workspace whose address is in envreg1 and envreg2.
 SHAPES = """
-#include <cooperative_groups.h>
-namespace cg = cooperative_groups;
-__global__ void clustered(int* out) { out[blockIdx.x] = cg::this_cluster().num_blocks(); }
+__global__ void clustered(int* out) {
+    asm("mov.u32 %0, %%cluster_nctarank;" : "=r"(out[blockIdx.x]));
+}
 __global__ void together(int* out) {
-    if (threadIdx.x == 0) atomicAdd(&out[8], 1);
-    cg::this_grid().sync();
-    out[blockIdx.x] = out[8];
+    unsigned high, low;
+    asm("mov.u32 %0, %%envreg1;" : "=r"(high));
+    asm("mov.u32 %0, %%envreg2;" : "=r"(low));
+    out[blockIdx.x] = (high | low) != 0 ? gridDim.x : -1;
 }
 """
 

@@ -317,6 +317,7 @@ def test_numba_computes_on_the_pool(run_with):
     run_with(
         "numba_cuda",
         """
+        np.row_stack = np.vstack  # numba-cuda still needs it.
         from numba import cuda
         hr.integrations.numba.use_allocator()
         @cuda.jit
@@ -349,6 +350,7 @@ def test_numba_s_hook_says_when_it_is_too_late(run_with):
     run_with(
         "numba_cuda",
         """
+        np.row_stack = np.vstack  # numba-cuda still needs it.
         from numba import cuda
         cuda.device_array(1)
         with pytest.raises(hr.Error, match="before Numba first uses CUDA"):

@@ -165,7 +165,7 @@ COMPILE = """
     import headrace as hr
     try:
         hr.RawKernel("__global__ void k() {}", "k")(1, 1, ())
-    except hr.UnsupportedError as error:
+    except hr.Error as error:
         print(error)
 """
 
@@ -176,9 +176,9 @@ def test_a_missing_host_compiler_says_what_to_install(run_python, tmp_path):
     assert "g++" in result.stdout
 
 
-def test_a_missing_nvrtc_says_what_to_install(cuda, run_python, tmp_path):
+def test_a_wrong_nvrtc_setting_says_what_to_do(cuda, run_python, tmp_path):
     result = run_python(COMPILE, HEADRACE_DEVICE="cuda", HEADRACE_NVRTC=tmp_path / "absent.so")
-    assert "headrace[cuda]" in result.stdout
+    assert "Set it to the path of a libnvrtc.so, or unset it" in result.stdout
 
 
 def test_an_empty_grid_does_nothing_but_check(device):

@@ -274,7 +274,7 @@ def test_resources_left_as_globals_exit_quietly(device, run_python, tmp_path):
 def test_the_pool_works_when_addresses_are_scarce(run_python):
     result = run_python(
         """
-        import resource, headrace as hr
+        import resource, numpy, headrace as hr
         hr.Stream().synchronize()
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + (1 << 30),) * 2)

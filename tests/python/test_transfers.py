@@ -18,7 +18,7 @@ def random(shape, dtype):
     return raw.view(dtype).reshape(shape)
 
 
-@pytest.mark.parametrize("size", [1, 65537, MIB - 1, MIB, 4 * MIB + 1, 70 * MIB + 13])
+@pytest.mark.parametrize("size", [1, 65537, 2 * MIB - 1, 2 * MIB, 4 * MIB + 1, 70 * MIB + 13])
 def test_dense_copies(any_device, size):
     data = random(size + 2, "u1")[1:-1]
     array = hr.asarray(data)
