@@ -26,6 +26,12 @@ std::shared_ptr<Allocation> allocate(std::size_t nbytes, const Placement& where)
                                       std::move(stream));
 }
 
+// Captured work has not run, and is not ordered.
+Stamp work_so_far(const std::optional<Stream>& producer) {
+  if (!producer || producer->state().captured()) return {};
+  return {&producer->state(), producer->state().note_unseen_work()};
+}
+
 }  // namespace
 
 Buffer::Buffer(std::size_t nbytes, const Placement& where)
@@ -69,20 +75,16 @@ Array view_foreign(const ForeignMemory& memory, const DType& dtype, Layout layou
 
   std::shared_ptr<Allocation> allocation =
       extent.count > 0 ? Allocation::find(device, addresses) : nullptr;
-  std::optional<Stream> producer = memory.ready_on;
-  if (!producer && allocation != nullptr && memory.owner != nullptr)
-    producer = memory.owner->current_stream();
-  // Captured work has not run, and is not ordered.
-  const bool behind_producer = producer && !producer->state().captured();
+  const bool ask_owner = !memory.ready_on && allocation != nullptr && memory.owner != nullptr;
   const Stamp ready =
-      behind_producer ? Stamp{&producer->state(), producer->state().note_unseen_work()} : Stamp{};
+      ask_owner ? work_so_far(memory.owner->current_stream()) : work_so_far(memory.ready_on);
   std::uint64_t offset = 0;
   if (allocation == nullptr) {
     allocation =
         std::make_shared<Allocation>(device, memory.home.memory, addresses, memory.owner, ready);
   } else {
     offset = addresses.begin - allocation->at(0).address;
-    if (behind_producer)
+    if (ready.stream != nullptr)
       allocation->uses().note({offset, offset + extent.high - extent.low}, Mode::write, ready);
   }
   const Buffer buffer(std::move(allocation), offset, addresses.end - addresses.begin,
