@@ -91,11 +91,10 @@ hr_location BoundLaunch::bind_foreign(const Site& site, Checks checks, const For
   Access& access = accesses_.emplace_back(nullptr, addresses, mode_of(site),
                                           array.stream ? &*array.stream : nullptr);
   if (std::shared_ptr<Allocation> own = Allocation::find(kernel_.device, addresses)) {
-    const std::uint64_t start = own->at(0).address;
     access.allocation = own.get();
-    access.range = {addresses.begin - start, addresses.end - start};
-    return found_.emplace_back(std::move(own))
-        ->at(static_cast<std::int64_t>(array.address - start));
+    access.range = own->offsets_of(addresses);
+    const std::int64_t first = static_cast<std::int64_t>(access.range.begin) - array.extent.low;
+    return found_.emplace_back(std::move(own))->at(first);
   }
   foreign_.emplace_back(&array, accesses_.size() - 1);
   return bare(array.address);

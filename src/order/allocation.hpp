@@ -33,6 +33,10 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   std::size_t size() const { return block_.size; }
   bool foreign() const { return resource_ == nullptr; }
   hr_location at(std::int64_t offset) const { return location_of(block_) + offset; }
+  /// The offsets of addresses that lie inside it, as find promises.
+  ByteRange offsets_of(ByteRange addresses) const {
+    return {addresses.begin - block_.address, addresses.end - block_.address};
+  }
   /// The address of a byte, for use outside the core. From then on, find knows the allocation.
   std::uint64_t publish(std::int64_t offset);
 

@@ -60,8 +60,7 @@ void wait_for_host_view(DeviceState& device, const HostView& view, Mode mode) {
   const auto first = reinterpret_cast<std::uintptr_t>(view.data);
   const ByteRange addresses{first + view.layout.extent().low, first + view.layout.extent().high};
   if (const std::shared_ptr<Allocation> own = Allocation::find(device, addresses)) {
-    const std::uint64_t start = own->at(0).address;
-    wait_on_host({own.get(), {addresses.begin - start, addresses.end - start}, mode});
+    wait_on_host({own.get(), own->offsets_of(addresses), mode});
   }
 }
 

@@ -83,9 +83,9 @@ Array view_foreign(const ForeignMemory& memory, const DType& dtype, Layout layou
     allocation =
         std::make_shared<Allocation>(device, memory.home.memory, addresses, memory.owner, ready);
   } else {
-    offset = addresses.begin - allocation->at(0).address;
-    if (ready.stream != nullptr)
-      allocation->uses().note({offset, offset + extent.high - extent.low}, Mode::write, ready);
+    const ByteRange offsets = allocation->offsets_of(addresses);
+    offset = offsets.begin;
+    if (ready.stream != nullptr) allocation->uses().note(offsets, Mode::write, ready);
   }
   const Buffer buffer(std::move(allocation), offset, addresses.end - addresses.begin,
                       memory.read_only);
