@@ -65,7 +65,7 @@ int main() {
   {
     const hr::Array array = filled(2);
     const hr::Buffer& buffer = array.buffer();
-    const hr::Stream stream;
+    const hr::Stream stream(array.device());
     const int grid = 1, block = 32;
 #include "cpp_2.inc"
     std::cout << "external " << last_of(array) << "\n";
