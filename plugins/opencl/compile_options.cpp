@@ -65,7 +65,7 @@ std::string CompileOptions::restore_paths(std::string log) const {
 }
 
 CompileOptions compile_options(const hr_compile_request& request) {
-  CompileOptions options{"-cl-kernel-arg-info"};
+  CompileOptions options;
   const std::filesystem::path file = request.file_name != nullptr ? request.file_name : "";
   if (file.has_parent_path()) add_folder(options, file.parent_path());
   const std::vector<std::string> given = separate_options(request);

@@ -1,13 +1,12 @@
 #include "opencl/compiler.hpp"
 
 #include <cstdlib>
-#include <random>
 
 #include "common/failure.hpp"
 #include "common/paths.hpp"
 #include "opencl/compile_options.hpp"
 #include "opencl/includes.hpp"
-#include "opencl/signatures.hpp"
+#include "opencl/source_build.hpp"
 
 namespace headrace::plugin::opencl {
 namespace {
@@ -34,24 +33,6 @@ Hardware& hardware_for(const char* architecture) {
                                     wanted + "'. The architectures here are: " + present + ".");
 }
 
-// Drivers cache programs by their text, some without a look at its headers, and some without the
-// parameters' types. The salt is part of the text, and so decides what such a cache may serve.
-std::string salted_source(const hr_compile_request& request, const std::string& salt) {
-  std::string_view source = request.source;
-  if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
-  std::string text = "typedef int headrace_" + salt + ";\n#line 1 \"";
-  for (const char c : std::string_view(request.file_name != nullptr ? request.file_name : "")) {
-    if (c == '"' || c == '\\') text += '\\';
-    text += c == '\n' || c == '\r' ? ' ' : c;
-  }
-  return text.append("\"\n").append(source) + '\n';
-}
-
-std::string random_salt() {
-  std::random_device random;
-  return std::to_string(random()) + '_' + std::to_string(random());
-}
-
 void describe_kernels(const Binary& binary, Compilation& result) {
   for (const KernelSignature& kernel : binary.kernels) {
     Signature& signature = result.kernels.emplace_back();
@@ -70,20 +51,13 @@ Compilation compile_source(const hr_compile_request& request) {
   const CompileOptions options = compile_options(request);
   const std::optional<Includes> includes =
       options.may_read_files ? std::nullopt : find_includes(request.source, options.folders);
-  std::string source = salted_source(request, includes ? includes->digest : random_salt());
-  const BuildWith build_with = [&](const std::string& appendix) {
-    return build_source(hardware, source + appendix, options.text + " -w");
-  };
-  Build build = build_source(hardware, source, options.text);
-  if (build.program != nullptr && !tells_parameters(build.program.get())) {
-    source = salted_source(request, random_salt());
-    build = build_source(hardware, source, options.text);
-  }
-  Compilation result{.log = options.restore_paths(build.log)};
-  if (build.program == nullptr) return result;
+  const SourceBuild build(hardware, request, options,
+                          includes ? std::optional(includes->digest) : std::nullopt);
+  Compilation result{.log = build.log()};
+  if (build.program() == nullptr) return result;
 
-  Binary binary{hardware.architecture, read_signatures(hardware, build.program.get(), build_with)};
-  if (!binary.kernels.empty()) binary.code = binary_of(build.program.get());
+  Binary binary{hardware.architecture, build.signatures()};
+  if (!binary.kernels.empty()) binary.code = binary_of(build.program());
   describe_kernels(binary, result);
   result.binary = write_binary(binary);
   if (includes) result.files = includes->paths;

@@ -1,5 +1,7 @@
 #include "opencl/copy.hpp"
 
+#include <algorithm>
+
 #include "opencl/memory.hpp"
 #include "opencl/stream.hpp"
 
@@ -7,12 +9,56 @@ namespace headrace::plugin::opencl {
 namespace {
 
 constexpr uint32_t non_blocking = 0;
+// NVIDIA's driver keeps a fill's size and offset in 32 bits, and reports nothing when they
+// overflow.
+constexpr uint64_t fill_reach = uint64_t{1} << 31;
+constexpr uint64_t largest_piece = fill_reach / 2;
+constexpr const char* filling = "fill memory";
 
 cl::Buffer buffer_at(const hr_location& at) { return memory_at(at).buffer(); }
 
 cl::Result enqueue_svm_copy(cl::Queue queue, void* to, const void* from, uint64_t bytes,
                             cl::Event* event) {
   return driver.clEnqueueSVMMemcpy(queue, non_blocking, to, from, bytes, 0, nullptr, event);
+}
+
+struct Pattern {
+  const void* bytes;
+  uint32_t size;
+};
+
+void fill_svm(Stream& on, const hr_location& to, Pattern pattern, uint64_t bytes) {
+  for (uint64_t done = 0; done < bytes; done += largest_piece) {
+    on.queued(driver.clEnqueueSVMMemFill(
+                  on.queue(), static_cast<char*>(pointer_to(to)) + done, pattern.bytes,
+                  pattern.size, std::min(largest_piece, bytes - done), 0, nullptr, nullptr),
+              filling);
+  }
+}
+
+void fill_near(Stream& on, cl::Buffer buffer, uint64_t offset, Pattern pattern, uint64_t bytes) {
+  on.queued(driver.clEnqueueFillBuffer(on.queue(), buffer, pattern.bytes, pattern.size, offset,
+                                       bytes, 0, nullptr, nullptr),
+            filling);
+}
+
+// Copies reach any offset, so one brings the pattern there, and others double it.
+void fill_far(Stream& on, const hr_location& to, Pattern pattern, uint64_t bytes) {
+  uint64_t done = 0;
+  const auto append = [&](cl::Buffer from, uint64_t offset, uint64_t most) {
+    const uint64_t piece = std::min(most, bytes - done);
+    on.queued(driver.clEnqueueCopyBuffer(on.queue(), from, buffer_at(to), offset, to.offset + done,
+                                         piece, 0, nullptr, nullptr),
+              filling);
+    done += piece;
+  };
+  const uint64_t first = std::min<uint64_t>(bytes, 64 << 10);
+  const Owned<cl::Buffer> seed =
+      create(filling, driver.clCreateBuffer, on.device.hardware.context(), cl::MEM_READ_WRITE,
+             first, nullptr);
+  fill_near(on, seed.get(), 0, pattern, first);
+  append(seed.get(), 0, first);
+  while (done < bytes) append(buffer_at(to), to.offset, std::min(done, largest_piece));
 }
 
 }  // namespace
@@ -55,12 +101,9 @@ void fill(hr_stream* stream, const hr_location* to, const void* pattern, uint32_
           uint64_t count) {
   Stream& on = unwrap(stream);
   const uint64_t bytes = count * pattern_size;
-  on.queued(on.device.svm
-                ? driver.clEnqueueSVMMemFill(on.queue(), pointer_to(*to), pattern, pattern_size,
-                                             bytes, 0, nullptr, nullptr)
-                : driver.clEnqueueFillBuffer(on.queue(), buffer_at(*to), pattern, pattern_size,
-                                             to->offset, bytes, 0, nullptr, nullptr),
-            "fill memory");
+  if (on.device.svm) return fill_svm(on, *to, {pattern, pattern_size}, bytes);
+  if (to->offset + bytes >= fill_reach) return fill_far(on, *to, {pattern, pattern_size}, bytes);
+  fill_near(on, buffer_at(*to), to->offset, {pattern, pattern_size}, bytes);
 }
 
 }  // namespace headrace::plugin::opencl

@@ -72,6 +72,10 @@ Owned<cl::Kernel> create_kernel(cl::Program program, const std::string& name) {
   return create("create a kernel", driver.clCreateKernel, program, name.c_str());
 }
 
+uint32_t parameter_count(cl::Kernel kernel) {
+  return ask<uint32_t>("describe a kernel", driver.clGetKernelInfo, kernel, cl::KERNEL_NUM_ARGS);
+}
+
 uint64_t kernel_limit(const Hardware& hardware, cl::Kernel kernel, uint32_t what) {
   static_assert(sizeof(size_t) == sizeof(uint64_t),
                 "Some of these answers are one, some the other.");

@@ -20,6 +20,7 @@ Owned<cl::Program> build_binary(Hardware& hardware, std::string_view binary);
 std::string binary_of(cl::Program program);
 std::vector<std::string> kernel_names(cl::Program program);
 Owned<cl::Kernel> create_kernel(cl::Program program, const std::string& name);
+uint32_t parameter_count(cl::Kernel kernel);
 
 // One of the answers of clGetKernelWorkGroupInfo that are a size.
 uint64_t kernel_limit(const Hardware& hardware, cl::Kernel kernel, uint32_t what);

@@ -19,10 +19,6 @@ struct Declared {
   bool is_checked() const { return space != Space::local && space != Space::unsupported; }
 };
 
-uint32_t parameter_count(cl::Kernel kernel) {
-  return ask<uint32_t>("describe a kernel", driver.clGetKernelInfo, kernel, cl::KERNEL_NUM_ARGS);
-}
-
 Space space_of(uint32_t address_space, const std::string& type_name) {
   if (address_space == cl::KERNEL_ARG_ADDRESS_PRIVATE) {
     return type_name == "sampler_t" || type_name == "queue_t" ? Space::unsupported : Space::value;

@@ -179,7 +179,7 @@ def test_a_local_pointer_takes_its_size(opencl):
         assert_array_equal(x.to_numpy(), data)
     limit = opencl.attributes["max_shared_memory_per_block"]
     with pytest.raises(ValueError, match=f"__local memory, past the limit of {limit}"):
-        kernel("reverse")(1, 16, (x, limit))
+        kernel("reverse")(1, 16, (x, limit - kernel("reverse").shared_size_bytes + 1))
     with pytest.raises(TypeError, match=r"__local int\*"):
         kernel("reverse")(1, 16, (x, x))
 

@@ -53,6 +53,7 @@ class GpuDriver : public ::testing::TestWithParam<std::string> {
   void TearDown() override {
     driver.muted = driver.insists_on_alignment = false;
     driver.largest_commit = driver.largest_buffer = SIZE_MAX;
+    driver.log = "";
     EXPECT_EQ(driver.unflushed_waits.exchange(0), 0);
   }
 
@@ -94,6 +95,50 @@ TEST_P(GpuDriver, ParametersAreKnownThoughTheDriverHasSeenTheSource) {
     const Module module({.code = code, .language = "opencl", .options = {"-DT=" + type}});
     EXPECT_EQ(module.get_function("k").signature(), std::vector{"__global " + type + "*"});
   }
+}
+
+TEST_P(GpuDriver, AKernelWithoutParametersThatIsCalledIsNamed) {
+  const Module module({.code = "__kernel void idle(void) {} __kernel void k(int n) { idle(); }",
+                       .language = "opencl"});
+  EXPECT_NE(message_of<CompileError>([&] { module.compile(); }).find("'idle' to have a parameter"),
+            std::string::npos);
+}
+
+TEST_P(GpuDriver, ALogHasTheUsersLinesAndNoNeedlessWarning) {
+  const auto log_of = [](const std::string& what) {
+    return Module(
+               {.code = "__kernel void k(int n) {} //" + what + GetParam(), .language = "opencl"})
+        .compile();
+  };
+  EXPECT_EQ(log_of("quiet"), "");
+  driver.log = "In file included from <kernel>:3:\n<kernel>:12:3: warning: '<kernel>:7'";
+  EXPECT_EQ(log_of("noisy"),
+            "In file included from kernel.cu:1:\nkernel.cu:10:3: warning: '<kernel>:7'\n");
+}
+
+TEST_P(GpuDriver, AFillReachesPastTwoGibibytes) {
+  constexpr std::int64_t far = std::int64_t{1} << 29;
+  constexpr std::int64_t count = 100'001;
+  std::optional<Array> all;
+  try {
+    all = empty({far + count + 2}, DType::of<float>());
+  } catch (const OutOfMemoryError&) {
+    GTEST_SKIP() << "The driver gives no 2 GiB in one piece.";
+  }
+  const auto part = [&](std::int64_t first, std::int64_t size) {
+    return Array(all->buffer().slice(4 * first, 4 * size)).view(DType::of<float>());
+  };
+  part(0, count).fill(1);
+  part(far, count + 2).fill(2);
+  part(far + 1, count).fill(3);
+  std::vector<float> expected(count + 2, 3), found(count + 2);
+  expected.front() = expected.back() = 2;
+  part(far, count + 2).copy_to(host_view(found));
+  EXPECT_EQ(found, expected);
+  EXPECT_EQ(first_of(part(1, 1)), 1);
+  all.reset();
+  device->synchronize();
+  device->trim();
 }
 
 TEST_P(GpuDriver, WhatIsWaitedForHasBeenFlushed) {

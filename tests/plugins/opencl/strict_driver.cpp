@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <sstream>
 #include <string>
 
 #include "opencl/api.hpp"
@@ -23,6 +24,7 @@ struct Records {
   std::set<const void*> absent;  // Buffers and SVM with no memory behind them.
   std::set<const void*> silent;  // Programs and kernels without argument information.
   std::set<const void*> from_binary;
+  std::set<const void*> refused;  // Programs that failed for a kernel without parameters.
   std::set<std::string> sources;
 };
 Records& records = *new Records;
@@ -121,6 +123,10 @@ void add_memory_habits(Functions& to) {
                                                 after, event),
                       queue, event);
   };
+  to.clEnqueueFillBuffer = [](Queue queue, Buffer buffer, const void* pattern, size_t size,
+                              size_t offset, auto... rest) -> Result {
+    return real.clEnqueueFillBuffer(queue, buffer, pattern, size, offset & INT32_MAX, rest...);
+  };
   to.clEnqueueReadBuffer = [](Queue queue, Buffer buffer, uint32_t blocking, size_t offset,
                               size_t bytes, void* out, uint32_t count, const Event* after,
                               Event* event) {
@@ -168,7 +174,41 @@ void add_event_habits(Functions& to) {
   };
 }
 
+bool has_bare_kernel(Program program) {
+  std::string names(4096, '\0');
+  real.clGetProgramInfo(program, PROGRAM_KERNEL_NAMES, names.size(), names.data(), nullptr);
+  std::istringstream list(names.substr(0, names.find('\0')));
+  for (std::string name; std::getline(list, name, ';');) {
+    const Kernel kernel = real.clCreateKernel(program, name.c_str(), nullptr);
+    uint32_t count = 0;
+    real.clGetKernelInfo(kernel, KERNEL_NUM_ARGS, sizeof count, &count, nullptr);
+    real.clReleaseKernel(kernel);
+    if (count == 0) return true;
+  }
+  return false;
+}
+
+Result build_strictly(Program program, uint32_t count, const Device* devices, const char* options,
+                      auto... rest) {
+  if (options != nullptr && is_in(records.from_binary, program)) return INVALID_BUILD_OPTIONS;
+  const Result result = real.clBuildProgram(program, count, devices, options, rest...);
+  const bool describes = options != nullptr && std::strstr(options, "arg-info") != nullptr;
+  if (!describes) note(records.silent, program, true);
+  const bool refused = result == SUCCESS && describes && has_bare_kernel(program);
+  note(records.refused, program, refused);
+  return refused ? INVALID_BINARY : result;
+}
+
+Result tell_log(Program program, Device, uint32_t, size_t size, void* out, size_t* needed) {
+  std::string log = "(): Warning: Function k is a kernel, so overriding noinline attribute.\n\n";
+  log += is_in(records.refused, program) ? "ptxas: Parsing error near '}'" : state.log.load();
+  if (needed != nullptr) *needed = log.size() + 1;
+  if (out != nullptr) std::memcpy(out, log.c_str(), std::min(size, log.size() + 1));
+  return SUCCESS;
+}
+
 void add_kernel_habits(Functions& to) {
+  to.clGetProgramBuildInfo = tell_log;
   to.clCreateProgramWithSource = [](Context context, uint32_t count, const char** texts,
                                     const size_t* sizes, Result* result) {
     const Program made = real.clCreateProgramWithSource(context, count, texts, sizes, result);
@@ -185,11 +225,7 @@ void add_kernel_habits(Functions& to) {
     note(records.from_binary, made, true);
     return made;
   };
-  to.clBuildProgram = [](Program program, uint32_t count, const Device* devices,
-                         const char* options, auto... rest) -> Result {
-    if (options != nullptr && is_in(records.from_binary, program)) return INVALID_BUILD_OPTIONS;
-    return real.clBuildProgram(program, count, devices, options, rest...);
-  };
+  to.clBuildProgram = [](auto... arguments) { return build_strictly(arguments...); };
   to.clCreateKernel = [](Program program, const char* name, Result* result) {
     const Kernel made = real.clCreateKernel(program, name, result);
     note(records.silent, made, is_in(records.silent, program));

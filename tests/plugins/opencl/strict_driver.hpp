@@ -3,7 +3,10 @@
 //   - a command never completes, nor may be waited for, until its queue has been flushed;
 //   - memory that is not there is missed only at its first use;
 //   - no argument information for a binary, or for a source that it has seen before;
-//   - a binary is built only with the options that it was made with.
+//   - a binary is built only with the options that it was made with;
+//   - with argument information, a kernel without parameters fails to build;
+//   - messages name the source "<kernel>", whatever #line says, and have needless warnings;
+//   - a fill's offset has 31 bits.
 #pragma once
 
 #include <atomic>
@@ -20,6 +23,7 @@ struct StrictDriver {
   std::atomic<bool> insists_on_alignment{false};
   std::atomic<bool> faulted{false};  // Every command has failed.
   std::atomic<bool> muted{false};    // Launches, their arguments and flushes are only counted.
+  std::atomic<const char*> log{""};  // What the compiler says of any source.
 
   // What it has seen.
   std::atomic<int> contexts{0};
