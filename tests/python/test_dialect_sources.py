@@ -23,7 +23,7 @@ struct __align__(32) Wide { T values[4]; };
 struct Settings { int step; };
 static __constant__ T weights[2][3];
 __device__ __noinline__ T weight(int i) { return weights[1][i]; }
-__device__ __forceinline__ T third(const T* __restrict__ p) { return __ldcs(p + 2); }
+__device__ __forceinline__ T third(const T* __restrict__ p) { return p[2]; }
 
 static_assert(alignof(Wide) == 32 && alignof(double4_32a) == 32 && sizeof(short3) == 6, "");
 static_assert(cuda::std::is_same<decltype(rsqrt(1.f)), T>::value, "");
@@ -36,7 +36,7 @@ __global__ void __launch_bounds__(64) fill(T* out, const __grid_constant__ Setti
     for (int i = 0; i < 3; ++i) wide.values[i] = weight(i) * settings.step;
     __stwt(out, third(wide.values));
     out[1] = x_of(make_float2(CUDART_PI_F, 0));
-    out[2] = cuda::std::numeric_limits<short>::max();
+    out[2] = cuda::std::numeric_limits<short>::max() + __ldcs(out + 3);
     out[3] = clock64() >= start;
 }
 
