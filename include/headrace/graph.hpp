@@ -27,6 +27,7 @@ class Graph {
   bool native() const;
   /// Queues all of it, behind every conflicting use of its memory.
   void launch(const std::optional<Stream>& stream = {}) const;
+  void launch(const Stream& stream) const;
 
  private:
   friend class Capture;

@@ -68,6 +68,7 @@ void bind_graphs(nb::module_& m, nb::class_<Stream>& stream_type) {
       .def(
           "launch",
           [](const Graph& self, nb::handle stream) {
+            if (const Stream* own = instance<Stream>(stream)) return self.launch(*own);
             self.launch(to_stream(stream, self.device()));
           },
           "stream"_a = nb::none(),

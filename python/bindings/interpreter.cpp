@@ -39,9 +39,15 @@ bool finalizing() {
 #endif
 }
 
-// PyGILState_Check says yes to every thread once the interpreter is gone.
 bool holds_gil() {
+#if PY_VERSION_HEX >= 0x030D0000
+  return PyThreadState_GetUnchecked() != nullptr;
+#elif PY_VERSION_HEX >= 0x030C0000
+  return _PyThreadState_UncheckedGet() != nullptr;
+#else
+  // PyGILState_Check says yes to every thread once the interpreter is gone.
   return PyGILState_Check() != 0 && (!finalizing() || PyGILState_GetThisThreadState() != nullptr);
+#endif
 }
 
 // A thread that asks for the GIL during shutdown is ended by unwinding, which would abort the

@@ -56,7 +56,7 @@ BoundLaunch::BoundLaunch(const LoadedKernel& kernel, const KernelState& state,
   launch_.locations = locations;
 }
 
-hr_location BoundLaunch::bind_other_pointer(const Site& site, Checks checks) {
+hr_location BoundLaunch::bind_other_pointer(Site site, Checks checks) {
   const Argument::Value& value = site.argument.value;
   if (const auto* array = std::get_if<const ForeignArray*>(&value))
     return bind_foreign(site, checks, **array);

@@ -38,7 +38,7 @@ class BoundLaunch {
     std::size_t access;
   };
 
-  hr_location bind_other_pointer(const Site& site, Checks checks);
+  hr_location bind_other_pointer(Site site, Checks checks);
   [[gnu::always_inline]] inline hr_location bind_own(const Site& site, Checks checks,
                                                      const Buffer& buffer, const Array* array);
   hr_location bind_foreign(const Site& site, Checks checks, const ForeignArray& array);

@@ -49,7 +49,7 @@ bool device_knows(DeviceState& device, std::uint64_t address) {
 
 }  // namespace
 
-bool is_address_in_vague_value(const Site& site) {
+bool is_address_in_vague_value(Site site) {
   const Argument::Value& value = site.argument.value;
   const auto* view = std::get_if<const HostView*>(&value);
   if (view == nullptr) {
@@ -71,7 +71,7 @@ bool is_address_in_vague_value(const Site& site) {
                    "one-element "));
 }
 
-void check_any_memory(const Site& site, const Offered& memory, Checks checks) {
+void check_any_memory(Site site, Offered memory, Checks checks) {
   if (checks == Checks::none) return;
   const Parameter& parameter = site.parameter;
   const Extent& extent = memory.extent;

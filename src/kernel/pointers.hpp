@@ -15,7 +15,7 @@ struct Offered {
   const Layout* layout = nullptr;  ///< Where it is at hand.
 };
 
-bool is_address_in_vague_value(const Site& site);
+bool is_address_in_vague_value(Site site);
 
 /// Whether the argument is passed as an address. For a vague parameter, the argument decides.
 inline bool passes_address(const Site& site) {
@@ -23,7 +23,7 @@ inline bool passes_address(const Site& site) {
          (site.parameter.may_be_address() && is_address_in_vague_value(site));
 }
 
-void check_any_memory(const Site& site, const Offered& memory, Checks checks);
+void check_any_memory(Site site, Offered memory, Checks checks);
 
 /// Settles the usual case, a dense array of just the parameter's numbers, without a call.
 [[gnu::always_inline]] inline void check_memory(const Site& site, const Offered& memory,

@@ -7,7 +7,8 @@
 
 namespace headrace::detail {
 
-/// One argument at its parameter.
+/// One argument at its parameter. What a launch calls takes it by value, so that it is put together
+/// in memory only for such a call.
 struct Site {
   const std::string& kernel_name;
   const Signature& signature;

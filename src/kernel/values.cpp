@@ -115,7 +115,7 @@ const std::byte* convert_handle(const Site& site, const Argument::Handle& handle
 
 }  // namespace
 
-const std::byte* convert_any_value(const Site& site, std::byte* scratch) {
+const std::byte* convert_any_value(Site site, std::byte* scratch) {
   const Parameter& parameter = site.parameter;
   if (const auto* handle = std::get_if<Argument::Handle>(&site.argument.value))
     return convert_handle(site, *handle);

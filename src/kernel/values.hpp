@@ -6,7 +6,7 @@
 
 namespace headrace::detail {
 
-const std::byte* convert_any_value(const Site& site, std::byte* scratch);
+const std::byte* convert_any_value(Site site, std::byte* scratch);
 
 /// The bytes for a parameter that is passed by value: in `scratch`, which has max_vector_bytes, or
 /// the argument's own.

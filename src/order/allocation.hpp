@@ -47,6 +47,11 @@ class Allocation : public std::enable_shared_from_this<Allocation> {
   }
   /// Every use must follow this: the block's earlier life, or its producer's work.
   const Stamp& birth() const { return birth_; }
+  /// Whether work on the stream does so without a wait.
+  bool born_for(const StreamState& stream) const {
+    return birth_.stream == &stream || birth_.stream == nullptr ||
+           birth_.stream->known_done(birth_.tick);
+  }
 
   /// Whether another library can see the memory, and so use it where the core cannot tell.
   bool visible() const { return viewers_.load(std::memory_order_acquire) != 0; }

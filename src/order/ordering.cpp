@@ -8,16 +8,13 @@
 namespace headrace::detail {
 namespace {
 
-UseTracker& tracker(const Access& access, DeviceState& device) {
-  return access.allocation != nullptr ? access.allocation->uses()
-                                      : Allocation::foreign_uses(device);
+[[gnu::always_inline]] inline void find_conflicts(const Access& access, StreamState& stream,
+                                                  Stamps& earlier) {
+  if (access.allocation != nullptr && !access.allocation->born_for(stream))
+    earlier.emplace_back(access.allocation->birth());
+  UseTracker& uses = access.tracker(stream.device);
+  if (!uses.only_used_by(stream)) uses.conflicts(access.tracked(), access.mode, &stream, earlier);
 }
-
-ByteRange tracked(const Access& access) {
-  return access.allocation != nullptr ? access.allocation->tracked(access.range) : access.range;
-}
-
-bool empty(const Access& access) { return access.range.begin == access.range.end; }
 
 // Returns whether another library can see any of the memory, and lists the streams that it may use.
 [[gnu::always_inline]] inline bool wait_for_all(std::span<const Access> accesses,
@@ -25,7 +22,7 @@ bool empty(const Access& access) { return access.range.begin == access.range.end
   bool visible = false;
   Stamps earlier;
   for (const Access& access : accesses) {
-    if (empty(access)) continue;
+    if (access.empty()) continue;
     if (access.allocation == nullptr || access.allocation->visible()) {
       visible = true;
       if (access.allocation != nullptr) access.allocation->viewing_streams(viewers);
@@ -35,7 +32,7 @@ bool empty(const Access& access) { return access.range.begin == access.range.end
         std::ranges::find(viewers, *owner) == viewers.end()) {
       viewers.emplace_back(*owner);
     }
-    add_conflicts(access, stream, earlier);
+    find_conflicts(access, stream, earlier);
   }
   for (const Stream& viewer : viewers) {
     StreamState& other = viewer.state();
@@ -57,51 +54,32 @@ bool empty(const Access& access) { return access.range.begin == access.range.end
 }  // namespace
 
 void add_conflicts(const Access& access, StreamState& stream, Stamps& earlier) {
-  if (access.allocation != nullptr) {
-    const Stamp& birth = access.allocation->birth();
-    if (birth.stream != &stream && birth.stream != nullptr &&
-        !birth.stream->known_done(birth.tick)) {
-      earlier.emplace_back(birth);
-    }
-  }
-  UseTracker& uses = tracker(access, stream.device);
-  if (!uses.only_used_by(stream)) uses.conflicts(tracked(access), access.mode, &stream, earlier);
+  find_conflicts(access, stream, earlier);
 }
 
-Ordering::Ordering(StreamState& stream, std::span<const Access> accesses)
-    : stream_(stream), accesses_(accesses) {
-  if (stream.capturing()) {
-    capture_ = std::static_pointer_cast<CaptureSink>(stream.capture());
-  } else if (stream.captured()) {
-    capture_ = foreign_graph(stream);
-  }
-  if (capture_ == nullptr) [[likely]] {
-    visible_ = wait_for_all(accesses, stream, viewers_);
-    // The wait in finish cannot be interrupted, so that for earlier work comes now.
-    if (visible_ && stream.device.has(HR_DEVICE_HOST_ACCESSIBLE))
-      stream.synchronize(stream.submitted(), Interruptible::yes);
-    return;
-  }
-  for (const Access& access : accesses) {
-    if (!empty(access)) capture_->use(access);
-  }
-}
-
-Tick Ordering::finish() {
-  if (capture_ != nullptr) return 0;
-  const Stamp stamp{&stream_, tick_};
-  bool shared = false;
+bool Ordering::join_capture() {
+  capture_ = stream_.capturing() ? std::static_pointer_cast<CaptureSink>(stream_.capture())
+                                 : foreign_graph(stream_);
+  if (capture_ == nullptr) return false;
   for (const Access& access : accesses_) {
-    if (empty(access)) continue;
-    shared |= tracker(access, stream_.device).note(tracked(access), access.mode, stamp);
+    if (!access.empty()) capture_->use(access);
   }
+  return true;
+}
+
+void Ordering::wait_for_others() {
+  visible_ = wait_for_all(accesses_, stream_, viewers_);
+  // The wait in finish cannot be interrupted, so that for earlier work comes now.
+  if (visible_ && stream_.device.has(HR_DEVICE_HOST_ACCESSIBLE))
+    stream_.synchronize(stream_.submitted(), Interruptible::yes);
+}
+
+void Ordering::let_others_follow(bool shared) {
   if (shared) mark_if_possible(stream_);
   if (visible_) stream_.flush();
-  for (const Stream& viewer : viewers_) viewer.state().wait(stamp);
-  if (visible_ && stream_.device.has(HR_DEVICE_HOST_ACCESSIBLE)) {
+  for (const Stream& viewer : viewers_) viewer.state().wait({&stream_, tick_});
+  if (visible_ && stream_.device.has(HR_DEVICE_HOST_ACCESSIBLE))
     stream_.synchronize(tick_, Interruptible::no);
-  }
-  return tick_;
 }
 
 void Ordering::finish_part() noexcept {
@@ -119,11 +97,11 @@ void wait_on_stream(const Access& access, StreamState& stream) {
 }
 
 void wait_on_host(const Access& access) {
-  if (empty(access)) return;
+  if (access.empty()) return;
   Allocation& allocation = *access.allocation;
   Stamps earlier;
   if (allocation.birth().stream != nullptr) earlier.emplace_back(allocation.birth());
-  allocation.uses().conflicts(tracked(access), access.mode, nullptr, earlier);
+  allocation.uses().conflicts(access.tracked(), access.mode, nullptr, earlier);
   StreamList viewers;
   if (allocation.visible()) allocation.viewing_streams(viewers);
   for (const Stream& viewer : viewers) viewer.state().synchronize(Interruptible::yes);

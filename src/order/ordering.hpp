@@ -16,6 +16,18 @@ struct Access {
   Mode mode;
   /// Without an allocation: the stream on which its library queues work, if that is known.
   const Stream* owner_stream = nullptr;
+
+  bool empty() const { return range.begin == range.end; }
+  UseTracker& tracker(DeviceState& device) const {
+    return allocation != nullptr ? allocation->uses() : Allocation::foreign_uses(device);
+  }
+  /// The range as its tracker records it.
+  ByteRange tracked() const { return allocation != nullptr ? allocation->tracked(range) : range; }
+  /// Whether the stream's own order is certain to be all that it needs.
+  bool private_to(const StreamState& stream) const {
+    return allocation != nullptr && owner_stream == nullptr && !allocation->visible() &&
+           allocation->born_for(stream) && allocation->uses().only_used_by(stream);
+  }
 };
 
 /// The path of every launch, copy and fill: it puts one piece of work, of one command or several,
@@ -24,7 +36,16 @@ class Ordering {
  public:
   /// Makes `stream` wait for the uses that conflict. If the stream is being captured, by Headrace
   /// or by another library, the graph takes the work instead.
-  Ordering(StreamState& stream, std::span<const Access> accesses);
+  [[gnu::always_inline]] Ordering(StreamState& stream, std::span<const Access> accesses)
+      : stream_(stream), accesses_(accesses) {
+    if ((stream.capturing() || stream.captured()) && join_capture()) return;
+    for (const Access& access : accesses) {
+      if (!access.private_to(stream)) {
+        wait_for_others();
+        break;
+      }
+    }
+  }
 
   DeviceState& device() const { return stream_.device; }
   /// The graph that takes the work, or null. Give it what the commands need before submitting them.
@@ -33,7 +54,7 @@ class Ordering {
   void note_visible() { visible_ = true; }
 
   /// If a command fails, those before it still run, and so are recorded as by finish.
-  void submit(const Command& command) {
+  void submit(const auto& command) {
     if (capture_ != nullptr) [[unlikely]] {
       capture_->take(command);
       return;
@@ -48,9 +69,23 @@ class Ordering {
 
   /// Records the uses, and returns the work's last tick, or 0 if it was captured. If other code on
   /// the host can see the memory, waits for the work, since that code has no stream to wait on.
-  Tick finish();
+  [[gnu::always_inline]] Tick finish() {
+    if (capture_ != nullptr) return 0;
+    bool shared = false;
+    for (const Access& access : accesses_) {
+      if (access.empty()) continue;
+      shared |=
+          access.tracker(stream_.device).note(access.tracked(), access.mode, {&stream_, tick_});
+    }
+    if (shared || visible_ || !viewers_.empty()) let_others_follow(shared);
+    return tick_;
+  }
 
  private:
+  /// False if the capture has just ended.
+  bool join_capture();
+  void wait_for_others();
+  void let_others_follow(bool shared);
   void finish_part() noexcept;
 
   StreamState& stream_;

@@ -41,10 +41,14 @@ std::size_t Graph::size() const { return state_->size(); }
 bool Graph::native() const { return state_->native(); }
 
 void Graph::launch(const std::optional<Stream>& stream) const {
-  const bool plain =
-      stream && &stream->state().device == &state_->device && !stream->state().borrowed;
-  if (plain) return state_->launch(stream->state());
   state_->launch(choose_stream(device(), stream).state());
+}
+
+// Counting the stream's lease, as a copy does, is slow for a launch.
+void Graph::launch(const Stream& stream) const {
+  StreamState& state = stream.state();
+  if (&state.device != &state_->device || state.borrowed) return launch(std::optional(stream));
+  state_->launch(state);
 }
 
 Capture::Capture(const Stream& stream)

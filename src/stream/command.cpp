@@ -1,7 +1,5 @@
 #include "stream/command.hpp"
 
-#include "device/device_state.hpp"
-
 namespace headrace::detail {
 namespace {
 
@@ -10,12 +8,7 @@ struct Execute {
   const Tables& api;
   hr_stream* stream;
 
-  void operator()(const LaunchCommand& c) const {
-    device.check(call(api.kernels.launch, stream, c.kernel, c.launch), "launch the kernel");
-  }
-  void operator()(const GraphCommand& c) const {
-    device.check(call(api.graphs.launch, stream, c.graph), "launch the graph");
-  }
+  void operator()(const Launching auto& c) const { execute(c, device, stream); }
   void operator()(const UploadCommand& c) const {
     const auto entry = c.host == HostSide::kept ? api.required.upload : api.wait.write;
     device.check(call_waiting(entry, stream, &c.to, c.from, c.bytes), "upload");

@@ -2,14 +2,14 @@
 // returns.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <variant>
 
-#include "headrace/plugin.h"
+#include "device/device_state.hpp"
 
 namespace headrace::detail {
 
-class DeviceState;
 class StreamState;
 
 struct LaunchCommand {
@@ -77,5 +77,18 @@ using Command =
 
 /// Hands the command to the plug-in. Only StreamState and recorders call it.
 void execute(const Command& command, DeviceState& device, hr_stream* stream);
+
+/// The commands that are frequent enough to do without the variant.
+template <class T>
+concept Launching = std::same_as<T, LaunchCommand> || std::same_as<T, GraphCommand>;
+
+inline void execute(const LaunchCommand& command, DeviceState& device, hr_stream* stream) {
+  device.check(call(device.api.kernels.launch, stream, command.kernel, command.launch),
+               "launch the kernel");
+}
+
+inline void execute(const GraphCommand& command, DeviceState& device, hr_stream* stream) {
+  device.check(call(device.api.graphs.launch, stream, command.graph), "launch the graph");
+}
 
 }  // namespace headrace::detail

@@ -5,7 +5,6 @@
 
 #include "headrace/error.hpp"
 #include "stream/timed_commands.hpp"
-#include "trace/timeline.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -40,10 +39,7 @@ void StreamState::hand_on(const Command& command) {
 }
 
 Tick StreamState::submit(const Command& command) {
-  // Ordering has looked before a launch, which is too frequent to look twice.
-  if (!std::holds_alternative<LaunchCommand>(command) &&
-      !std::holds_alternative<GraphCommand>(command))
-    refuse_if_captured();
+  refuse_if_captured();
   hand_on(command);
   return advance();
 }
@@ -65,12 +61,6 @@ bool StreamState::set_capture(std::shared_ptr<Recorder> capture) {
   capture_.swap(capture);
   capturing_.store(capture_ != nullptr, std::memory_order_release);
   return true;
-}
-
-Tick StreamState::advance() {
-  const Tick tick = submitted_.fetch_add(1, std::memory_order_acq_rel) + 1;
-  if (borrowed) mark();
-  return tick;
 }
 
 void StreamState::note_done(Tick tick) {

@@ -12,6 +12,7 @@
 #include "stream/command.hpp"
 #include "stream/event_state.hpp"
 #include "stream/recorder.hpp"
+#include "trace/timeline.hpp"
 
 namespace headrace::detail {
 
@@ -40,6 +41,15 @@ class StreamState {
   /// The one point through which all work reaches a device. While a batch is open, a command may be
   /// held back, though it has its tick.
   Tick submit(const Command& command);
+  /// The caller has made sure that no other library is capturing the stream.
+  Tick submit(const Launching auto& command) {
+    if (tracing() || batcher_.load(std::memory_order_acquire) != nullptr) {
+      hand_on(command);
+    } else {
+      execute(command, device, handle());
+    }
+    return advance();
+  }
   /// Hands the plug-in what a batch holds back. Call it before anything but the core uses the
   /// stream, or memory that was freed on it.
   void flush() {
@@ -123,7 +133,11 @@ class StreamState {
   bool ask_captured() const;
   void refuse_if_captured() const;
   void hand_on(const Command& command);
-  Tick advance();
+  Tick advance() {
+    const Tick tick = submitted_.fetch_add(1, std::memory_order_acq_rel) + 1;
+    if (borrowed) mark();
+    return tick;
+  }
   /// The earliest event that covers the tick; none if that is known to be done.
   Mark mark_for(Tick tick);
   void thin_marks();
