@@ -11,7 +11,7 @@ namespace {
 
 // Batches go up together until they come to this, since each transfer starts and ends with part of
 // the engine idle. It also bounds how much of a stream is held on the host.
-constexpr std::size_t group_bytes = 128 << 20;
+constexpr std::size_t group_bytes = 512 << 20;
 
 [[noreturn]] void refuse_columns_of_array() {
   throw TypeError(

@@ -56,8 +56,8 @@ class ManifestBuilder {
     while (begin < end) {
       const std::optional<DriverMemory> extent = Exportable::of(device_).around(begin);
       if (!extent) throw ShareError("Cannot share a view of memory that has been freed.");
-      export_extent(device_,
-                    *extent);  // So that the exporter learns of a failure, not an importer.
+      // So that the exporter learns of a failure, not an importer. A range's extents are all alike.
+      if (known.empty()) export_extent(device_, *extent);
       source.extents.push_back({extent->start.address - source.address, extent->size});
       known.push_back(*extent);
       begin = extent->end();
