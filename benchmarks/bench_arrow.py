@@ -154,14 +154,12 @@ def pipeline(run: Run, name: str, source: object, read: Callable[[], Iterable[ob
 
 
 def larger_than_the_pool(run: Run) -> None:
-    batch = mixed_batch(1 << (19 if run.on_gpu else 17))
-    table = pa.Table.from_batches([batch] * 80)
+    table = pa.Table.from_batches([mixed_batch(1 << (19 if run.on_gpu else 17))] * 80)
     pipeline(run, "memory", table, table.to_batches)
+    batch = mixed_batch(1 << 17).select(["id", "price", "at", "name"])
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "table.parquet"
-        pyarrow.parquet.write_table(
-            table.select(["id", "price", "at", "name"]), path, batch.num_rows
-        )
+        pyarrow.parquet.write_table(pa.Table.from_batches([batch] * 80), path, batch.num_rows)
 
         def read() -> Iterable[pa.RecordBatch]:
             file = pyarrow.parquet.ParquetFile(path, memory_map=True)

@@ -37,12 +37,19 @@ extern "C" __global__ void total(const float* x, float* sum, int n) {
 N, CALLS, ROUNDS = 256, 200, 100
 
 FIRST_RESULT = f"""
-import numpy as np, LIBRARY as library
+import time, numpy as np, LIBRARY as library
 x, y = library.asarray(np.ones({N}, "float32")), library.asarray(np.ones({N}, "float32"))
 kernel = library.RawModule(code={SOURCE!r}).get_function("saxpy")
 kernel((1,), ({N},), (np.float32(2), x, y, np.int32({N})))
 assert y.DOWNLOAD()[0] == 3
-print("libnvrtc" in open("/proc/self/maps").read())
+print(time.perf_counter(), "libnvrtc" in open("/proc/self/maps").read())
+"""
+# What that program takes before any library does anything.
+OPEN_DRIVER = """
+import time, numpy, ctypes
+driver = ctypes.CDLL("libcuda.so.1")
+assert driver.cuInit(0) == driver.cuDevicePrimaryCtxRetain(ctypes.byref(ctypes.c_void_p()), 0) == 0
+print(time.perf_counter(), False)
 """
 
 
@@ -85,13 +92,17 @@ def rebuild(library: Any, arguments: tuple[object, ...]) -> Sample:
     return sample
 
 
-def new_process(run: Run, library: str, download: str, outputs: list[str], **extra: str) -> Sample:
-    script = FIRST_RESULT.replace("LIBRARY", library).replace("DOWNLOAD", download)
+def new_process(run: Run, script: str, loaded_nvrtc: list[bool], **extra: str) -> Sample:
     environment = {**os.environ, "HEADRACE_DEVICE": run.device.name, **extra}
     command = [sys.executable, "-c", script]
-    return timed(
-        lambda: outputs.append(subprocess.check_output(command, env=environment, text=True))
-    )
+
+    def sample() -> float:
+        start = time.perf_counter()  # One clock for all processes.
+        end, loaded = subprocess.check_output(command, env=environment, text=True).split()
+        loaded_nvrtc.append(loaded == "True")
+        return float(end) - start
+
+    return sample
 
 
 def against_cupy(run: Run, times: dict[str, float], at_most: float) -> None:
@@ -121,20 +132,23 @@ def measure_rebuild(run: Run, cupy: ModuleType | None) -> None:
 
 
 def measure_warm_start(run: Run, cupy: ModuleType | None) -> None:
-    loaded_nvrtc: list[str] = []
+    loaded_nvrtc: list[bool] = []
+    ours = FIRST_RESULT.replace("LIBRARY", "headrace").replace("DOWNLOAD", "to_numpy")
     contenders = {
-        "Headrace": new_process(run, "headrace", "to_numpy", loaded_nvrtc),
-        "without its cache": new_process(run, "headrace", "to_numpy", [], HEADRACE_CACHE_SIZE="0"),
+        "Headrace": new_process(run, ours, loaded_nvrtc),
+        "without its cache": new_process(run, ours, [], HEADRACE_CACHE_SIZE="0"),
     }
     if cupy:
-        contenders["CuPy"] = new_process(run, "cupy", "get", [])
+        theirs = FIRST_RESULT.replace("LIBRARY", "cupy").replace("DOWNLOAD", "get")
+        contenders["CuPy"] = new_process(run, theirs, [])
+    if run.on_gpu:
+        contenders["NumPy and a context alone"] = new_process(run, OPEN_DRIVER, [])
     times = interleave(contenders, 7)
     run.report("A new process to its first result, with a warm cache", times)
     if cupy:
         run.judge("as soon as CuPy", times["CuPy"] / times["Headrace"], at_least=2)
     if run.on_gpu:
-        warm_loads = loaded_nvrtc[1:].count("True\n")
-        run.judge("warm starts loaded NVRTC", warm_loads, at_most=0, unit="")
+        run.judge("warm starts loaded NVRTC", sum(loaded_nvrtc[1:]), at_most=0, unit="")
 
 
 def measure(run: Run) -> None:
