@@ -1,11 +1,25 @@
 #include "share/exporting.hpp"
 
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <atomic>
+
 #include "array/access.hpp"
 #include "headrace/detail/text.hpp"
 #include "headrace/error.hpp"
 
 namespace headrace::detail {
 namespace {
+
+std::atomic<std::uint64_t> kept_descriptors{0};
+
+std::uint64_t most_kept_descriptors() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return std::min<std::uint64_t>(limit.rlim_cur / 16, 64);
+}
 
 void check_export(hr_status status, const DeviceState& device) {
   if (status == HR_OK) return;
@@ -50,15 +64,32 @@ DriverMemory memory_behind(const Buffer& buffer) {
                           why_not_exportable(allocation)));
 }
 
-Descriptor export_extent(DeviceState& device, const DriverMemory& extent) {
+OfferedExtent::OfferedExtent(DeviceState& device, const DriverMemory& extent)
+    : device_(device), extent_(extent) {
+  Descriptor made = descriptor();
+  if (++kept_descriptors <= most_kept_descriptors()) {
+    kept_ = std::move(made);
+  } else {
+    --kept_descriptors;
+  }
+}
+
+OfferedExtent::~OfferedExtent() {
+  if (kept_) --kept_descriptors;
+}
+
+Descriptor OfferedExtent::descriptor() const {
   // An offer cannot keep memory alive that it was given by a bare address.
-  const std::optional<DriverMemory> now = Exportable::of(device).around(extent.start.address);
-  if (!now || now->extent != extent.extent || now->size != extent.size) {
+  const std::optional<DriverMemory> now = Exportable::of(device_).around(extent_.start.address);
+  if (!now || now->extent != extent_.extent || now->size != extent_.size) {
     throw ShareError("Its memory has been freed. Keep the owner alive while a view is shared.");
   }
+  if (kept_) {
+    if (Descriptor copy{fcntl(kept_.get(), F_DUPFD_CLOEXEC, 0)}) return copy;
+  }
   std::int32_t number = -1;
-  check_export(call(device.api.sharing.export_extent, device.handle(), *extent.extent, &number),
-               device);
+  check_export(call(device_.api.sharing.export_extent, device_.handle(), *extent_.extent, &number),
+               device_);
   return Descriptor(number);
 }
 

@@ -6,7 +6,6 @@
 #include "array/access.hpp"
 #include "order/export.hpp"
 #include "share/contents.hpp"
-#include "share/exporting.hpp"
 #include "share/manifest.hpp"
 
 namespace headrace::detail {
@@ -39,7 +38,7 @@ class ManifestBuilder {
   }
 
   Manifest manifest;
-  std::vector<std::vector<DriverMemory>> extents;
+  std::vector<std::vector<OfferedExtent>> extents;
 
  private:
   void add_source(const DriverMemory& memory) {
@@ -51,15 +50,13 @@ class ManifestBuilder {
 
   void add_extents(std::uint64_t begin, std::uint64_t end) {
     Manifest::Source& source = manifest.sources.back();
-    std::vector<DriverMemory>& known = extents.back();
-    if (!known.empty()) begin = std::max(begin, known.back().end());
+    if (!source.extents.empty())
+      begin = std::max(begin, source.address + source.extents.back().end());
     while (begin < end) {
       const std::optional<DriverMemory> extent = Exportable::of(device_).around(begin);
       if (!extent) throw ShareError("Cannot share a view of memory that has been freed.");
-      // So that the exporter learns of a failure, not an importer. A range's extents are all alike.
-      if (known.empty()) export_extent(device_, *extent);
+      extents.back().emplace_back(device_, *extent);
       source.extents.push_back({extent->start.address - source.address, extent->size});
-      known.push_back(*extent);
       begin = extent->end();
     }
   }
@@ -100,7 +97,7 @@ bool Offer::ready() const {
 }
 
 Descriptor Offer::descriptor(std::size_t source, std::size_t extent) const {
-  return export_extent(device, extents_.at(source).at(extent));
+  return extents_.at(source).at(extent).descriptor();
 }
 
 }  // namespace headrace::detail

@@ -5,7 +5,7 @@
 
 #include "base/descriptor.hpp"
 #include "headrace/share.hpp"
-#include "memory/exportable.hpp"
+#include "share/exporting.hpp"
 #include "share/ticket.hpp"
 #include "stream/stream_state.hpp"
 
@@ -31,7 +31,7 @@ class Offer {
  private:
   std::string manifest_;
   std::uint64_t nbytes_ = 0;
-  std::vector<std::vector<DriverMemory>> extents_;  // For each source.
+  std::vector<std::vector<OfferedExtent>> extents_;  // For each source.
   std::vector<Stamp> work_before_;
 };
 

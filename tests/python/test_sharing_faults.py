@@ -345,6 +345,20 @@ def test_the_host_shares_under_a_low_limit_on_open_files(host, run_python):
     assert result.stdout == f"100 {MIB}\n10\nTrue\n"
 
 
+@shares
+def test_many_offers_keep_few_descriptors(any_device, peer):
+    with allocating_from(hr.mr.PoolMemoryResource()):
+        array = hr.full(100, 9, "i4")
+    hr.share(array).close()
+    before = len(os.listdir("/proc/self/fd"))
+    with ExitStack() as offers:
+        tokens = [offers.enter_context(hr.share(array)) for _ in range(200)]
+        assert len(os.listdir("/proc/self/fd")) <= before + 64
+        for each in (tokens[0], tokens[-1]):
+            assert peer("t.open().to_numpy()[0]", t=each) == 9
+    eventually(lambda: len(os.listdir("/proc/self/fd")) <= before + 1)
+
+
 def test_the_example_s_workers_agree_with_pyarrow():
     pytest.importorskip("pyarrow")
     example = Path(__file__).parents[2] / "examples" / "shared_table.py"
