@@ -25,6 +25,15 @@ void check_room(cl::Result result, const char* action) {
   check(result, action);
 }
 
+// NVIDIA's driver now and then refuses for no reason, while other threads are busy.
+void* allocate_svm(cl::Context context, uint64_t flags, uint64_t bytes) {
+  constexpr int tries = 8;
+  for (int i = 0; i < tries; ++i) {
+    if (void* made = driver.clSVMAlloc(context, cl::MEM_READ_WRITE | flags, bytes, 0)) return made;
+  }
+  return nullptr;
+}
+
 // A GPU's driver may find the memory only at its first use, when it is too late to say that there
 // is none. Writing one byte makes it do so now.
 void commit(Device& device, const hr_location& start) {
@@ -93,7 +102,7 @@ Memory::~Memory() {
 // page, so it is the second try.
 uint64_t Memory::back_with_svm(uint64_t flags) {
   for (const uint64_t padding : {uint64_t{0}, address_alignment}) {
-    svm_ = driver.clSVMAlloc(context_, cl::MEM_READ_WRITE | flags, size_ + padding, 0);
+    svm_ = allocate_svm(context_, flags, size_ + padding);
     if (svm_ == nullptr) break;
     const auto first = reinterpret_cast<uint64_t>(svm_);
     const uint64_t skipped = -first % address_alignment;

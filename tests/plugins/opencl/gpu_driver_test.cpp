@@ -164,6 +164,15 @@ TEST_P(GpuDriver, MemoryThatIsNotThereIsRefusedAtOnce) {
   EXPECT_EQ(first_of(floats(5, 1 << 20)), 5);
 }
 
+TEST_P(GpuDriver, APassingRefusalOfSvmIsNotOutOfMemory) {
+  if (GetParam() != "SVM") GTEST_SKIP() << "A cl_mem's refusal has a reason.";
+  mr::DirectMemoryResource direct(*device);
+  const Stream stream = current_stream();
+  driver.svm_refusals = 7;
+  direct.deallocate(direct.allocate(256, stream), stream);
+  EXPECT_EQ(driver.svm_refusals, 0);
+}
+
 TEST_P(GpuDriver, ABufferThatTheDriverHasNoResourcesForIsOutOfMemory) {
   if (GetParam() == "SVM") GTEST_SKIP() << "clSVMAlloc gives no reason.";
   driver.largest_buffer = 8 << 20;

@@ -25,6 +25,7 @@ struct Records {
   std::set<const void*> silent;  // Programs and kernels without argument information.
   std::set<const void*> from_binary;
   std::set<const void*> refused;  // Programs that failed for a kernel without parameters.
+  std::set<const void*> failed;   // Programs that the real driver could not build.
   std::set<std::string> sources;
 };
 Records& records = *new Records;
@@ -90,11 +91,12 @@ void add_memory_habits(Functions& to) {
     *result = OUT_OF_RESOURCES;
     return nullptr;
   };
-  to.clSVMAlloc = [](Context context, uint64_t flags, size_t bytes, uint32_t) {
+  to.clSVMAlloc = [](Context context, uint64_t flags, size_t bytes, uint32_t) -> void* {
+    if (state.svm_refusals > 0 && state.svm_refusals-- > 0) return nullptr;
     // The plug-in may start 128 bytes in, for the sake of alignment.
     char* made = static_cast<char*>(real.clSVMAlloc(context, flags, bytes, 0));
     note(records.absent, made + 128, bytes > state.largest_commit);
-    return static_cast<void*>(note_memory(made, bytes));
+    return note_memory(made, bytes);
   };
   to.clCreateSubBuffer = [](Buffer whole, uint64_t flags, uint32_t type, const void* region,
                             Result* result) -> Buffer {
@@ -196,10 +198,14 @@ Result build_strictly(Program program, uint32_t count, const Device* devices, co
   if (!describes) note(records.silent, program, true);
   const bool refused = result == SUCCESS && describes && has_bare_kernel(program);
   note(records.refused, program, refused);
+  note(records.failed, program, result != SUCCESS);
   return refused ? INVALID_BINARY : result;
 }
 
-Result tell_log(Program program, Device, uint32_t, size_t size, void* out, size_t* needed) {
+Result tell_log(Program program, Device device, uint32_t what, size_t size, void* out,
+                size_t* needed) {
+  if (is_in(records.failed, program))
+    return real.clGetProgramBuildInfo(program, device, what, size, out, needed);
   std::string log = "(): Warning: Function k is a kernel, so overriding noinline attribute.\n\n";
   log += is_in(records.refused, program) ? "ptxas: Parsing error near '}'" : state.log.load();
   if (needed != nullptr) *needed = log.size() + 1;

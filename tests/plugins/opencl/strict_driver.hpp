@@ -19,6 +19,7 @@ struct StrictDriver {
   // How it behaves.
   std::atomic<size_t> largest_commit{SIZE_MAX};
   std::atomic<size_t> largest_buffer{SIZE_MAX};  // A larger cl_mem is CL_OUT_OF_RESOURCES.
+  std::atomic<int> svm_refusals{0};              // So many of the next SVM allocations fail.
   std::atomic<bool> flush_fails{false};
   std::atomic<bool> insists_on_alignment{false};
   std::atomic<bool> faulted{false};  // Every command has failed.
