@@ -82,9 +82,9 @@ def test_an_array_over_many_extents_opens_without_new_memory(peer):
     reserved = peer("hr.Device(name).memory_stats().reserved_bytes", name=array.device.name)
     peer("a = t.open()", t=token)
     assert peer("a.device.memory_stats().reserved_bytes") == reserved
-    assert peer("a[:, -1].to_numpy().tolist()") == list(range(80))
     if array.device.backend != "cuda":  # Its driver opens files of its own.
         assert peer("len(os.listdir('/proc/self/fd')) - files") == 1
+    assert peer("a[:, -1].to_numpy().tolist()") == list(range(80))
 
 
 def test_many_openings_share_one_mapping_and_one_connection(peer):
