@@ -5,7 +5,6 @@
 
 #include "arrow/malformed.hpp"
 #include "transfer/host_transfer.hpp"
-#include "transfer/tuning.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -43,9 +42,8 @@ void Packing::upload(const Stream& stream) {
 
 // Pieces and parts both start at multiples of the alignment, so no element is split, and no piece
 // starts inside padding.
-void Packing::gather(std::size_t begin, std::size_t count, std::byte* out) const {
+void Packing::gather(std::size_t begin, std::size_t count, std::byte* out, bool uncached) const {
   const std::size_t end = begin + count;
-  const bool uncached = size_ >= tuning::uncached_bytes;
   auto part = std::ranges::upper_bound(parts_, begin, {}, &Part::begin) - 1;
   for (std::size_t at = begin; at < end; ++part) {
     if (part->size == 0) continue;

@@ -33,7 +33,7 @@ class Packing final : private HostSource {
   };
 
   const std::byte* dense() const override { return nullptr; }
-  void gather(std::size_t begin, std::size_t count, std::byte* out) const override;
+  void gather(std::size_t begin, std::size_t count, std::byte* out, bool uncached) const override;
 
   std::vector<Part> parts_;
   std::size_t size_ = 0;

@@ -131,8 +131,8 @@ void HostRuns::move(std::int64_t begin, std::int64_t count, Dense* dense) const 
   }
 }
 
-void HostRuns::gather(std::size_t begin, std::size_t count, std::byte* out) const {
-  if (outgrows_cache_ && dense() != nullptr) return stream_copy(out, data_ + begin, count);
+void HostRuns::gather(std::size_t begin, std::size_t count, std::byte* out, bool uncached) const {
+  if (uncached && dense() != nullptr) return stream_copy(out, data_ + begin, count);
   const std::size_t block = swapped_unit_ != 0 && plan_.axes.empty() ? swap_block : count;
   for (std::size_t done = 0; done < count; done += block) {
     const std::size_t size = std::min(block, count - done);

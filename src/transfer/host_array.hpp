@@ -12,7 +12,7 @@ class HostRuns {
   explicit HostRuns(const HostView& view);
 
   std::byte* dense() const { return plan_.axes.empty() && swapped_unit_ == 0 ? data_ : nullptr; }
-  void gather(std::size_t begin, std::size_t count, std::byte* out) const;
+  void gather(std::size_t begin, std::size_t count, std::byte* out, bool uncached) const;
   void scatter(std::size_t begin, std::size_t count, const std::byte* in) const;
 
  private:
@@ -29,8 +29,8 @@ class ArraySource final : public HostSource {
  public:
   explicit ArraySource(const HostView& view) : runs_(view) {}
   const std::byte* dense() const override { return runs_.dense(); }
-  void gather(std::size_t begin, std::size_t count, std::byte* out) const override {
-    runs_.gather(begin, count, out);
+  void gather(std::size_t begin, std::size_t count, std::byte* out, bool uncached) const override {
+    runs_.gather(begin, count, out, uncached);
   }
 
  private:

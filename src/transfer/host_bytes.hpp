@@ -11,7 +11,9 @@ class HostSource {
   virtual ~HostSource() = default;
   /// All the bytes, if they already lie in one run; else null.
   virtual const std::byte* dense() const = 0;
-  virtual void gather(std::size_t begin, std::size_t count, std::byte* out) const = 0;
+  /// With `uncached`, long runs are written past the cache.
+  virtual void gather(std::size_t begin, std::size_t count, std::byte* out,
+                      bool uncached) const = 0;
 };
 
 class HostTarget {

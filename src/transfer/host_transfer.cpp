@@ -85,7 +85,7 @@ void upload(const Buffer& to, const HostSource& from, StreamState& stream) {
   }
   if (from.dense() != nullptr) return send(to, from.dense(), stream);
   through_scratch(to, [&](std::size_t begin, const Buffer& part, std::byte* scratch) {
-    from.gather(begin, part.nbytes(), scratch);
+    from.gather(begin, part.nbytes(), scratch, /*uncached=*/false);
     send(part, scratch, stream);
   });
 }

@@ -82,8 +82,10 @@ bool worth_striping(const Buffer& buffer) {
 
 void striped_upload(const Buffer& to, const HostSource& from) {
   if (cpu_reaches(to)) {
-    return copy_directly(
-        to, [&](Piece piece, std::byte* at) { from.gather(piece.begin, piece.size, at); });
+    const bool uncached = to.nbytes() >= tuning::uncached_bytes;
+    return copy_directly(to, [&](Piece piece, std::byte* at) {
+      from.gather(piece.begin, piece.size, at, uncached);
+    });
   }
   const hr_location start = location_of(to);
   copy_through_lanes(to, [&](Lane& lane, Pieces& pieces) {
@@ -91,7 +93,8 @@ void striped_upload(const Buffer& to, const HostSource& from) {
     std::array<Tick, 2> sent{};
     for (std::size_t slot = 0; const Piece piece = pieces.take(); slot ^= 1) {
       stream.synchronize(sent[slot], Interruptible::no);
-      from.gather(piece.begin, piece.size, lane.chunks[slot]);
+      // The device reads the chunk at once, and does so faster from the cache.
+      from.gather(piece.begin, piece.size, lane.chunks[slot], /*uncached=*/false);
       sent[slot] =
           submit_marked(stream, UploadCommand{start + static_cast<std::int64_t>(piece.begin),
                                               lane.chunks[slot], piece.size, HostSide::kept});

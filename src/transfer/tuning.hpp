@@ -11,7 +11,7 @@ inline constexpr std::size_t striped_bytes = 2 << 20;
 inline constexpr std::size_t min_piece = 512 << 10;
 inline constexpr std::size_t max_piece = 2 << 20;
 inline constexpr std::size_t max_threads = 12;
-/// From this size, a copy writes past the cache, which could not hold it anyway.
+/// From this size, a copy's final place is written past the cache, which could not hold it anyway.
 inline constexpr std::size_t uncached_bytes = 32 << 20;
 /// How long an idle thread spins, in case another copy follows.
 inline constexpr std::size_t linger_us = 200;
