@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "common/failure.hpp"
+#include "opencl/program.hpp"
 
 namespace headrace::plugin::opencl {
 namespace {
@@ -12,9 +13,11 @@ constexpr uint32_t pooled_alignment = 256;
 
 }  // namespace
 
-Arguments::Arguments(const Device& device, const KernelSignature& signature,
-                     Owned<cl::Kernel> kernel)
-    : device_(device), signature_(signature), kernel_(std::move(kernel)) {
+Arguments::Arguments(const Device& device, const KernelSignature& signature, cl::Program program)
+    : device_(device),
+      signature_(signature),
+      program_(program),
+      kernel_(create_kernel(program, signature.name)) {
   for (const auto& [space, described] : signature.parameters) {
     if (space == Space::unsupported) {
       throw Failure(HR_UNSUPPORTED,
@@ -30,6 +33,7 @@ void Arguments::set(const hr_launch& launch) {
   if (launch.argument_count != slots_.size()) {
     throw Failure(HR_INVALID_ARGUMENT, signature_.name + " takes another number of arguments");
   }
+  renew_for_nulls(launch);
   uint64_t local_memory = signature_.local_memory;
   for (uint32_t index = 0; index < slots_.size(); ++index) {
     const Space space = slots_[index].space;
@@ -52,7 +56,16 @@ void Arguments::set(const hr_launch& launch) {
 
 void Arguments::let_go() {
   if (device_.svm) return;
-  for (Slot& slot : slots_) slot.held.reset();
+  for (Slot& slot : slots_) slot.pin.reset();
+}
+
+// NVIDIA's driver takes null only for a parameter that has never had an SVM pointer.
+void Arguments::renew_for_nulls(const hr_launch& launch) {
+  for (uint32_t index = 0; index < slots_.size(); ++index) {
+    if (!slots_[index].had_address || launch.locations[index] != nullptr) continue;
+    kernel_ = create_kernel(program_, signature_.name);
+    for (Slot& slot : slots_) slot.is_set = slot.had_address = false;
+  }
 }
 
 void Arguments::set_value(uint32_t index, const void* bytes) {
@@ -81,22 +94,26 @@ void Arguments::set_pointer(uint32_t index, const hr_location* at) {
   const bool bare = at != nullptr && at->memory == nullptr;
   const uint64_t serial = at != nullptr && !bare ? unwrap(at->memory).serial : 0;
   const uint64_t position = at == nullptr ? 0 : device_.svm ? at->address : at->offset;
-  if (slot.is_set && !bare && slot.serial == serial && slot.position == position) {
-    if (device_.svm || at == nullptr || (slot.held = slot.view.lock()) != nullptr) return;
+  if (at != nullptr && !device_.svm) slot.pin = memory_at(*at).views().pin();
+  const uint64_t generation = slot.pin != nullptr ? slot.pin->generation() : 0;
+  if (slot.is_set && !bare && slot.serial == serial && slot.position == position &&
+      slot.generation == generation) {
+    return;
   }
   slot.is_set = false;
   slot.serial = serial;
   slot.position = position;
+  slot.generation = generation;
   if (device_.svm && at != nullptr) {
+    slot.had_address = true;
     return settle(index, driver.clSetKernelArgSVMPointer(kernel(), index, pointer_to(*at)));
   }
   // A null buffer is the one null pointer that every driver takes.
-  if (at != nullptr) slot.view = slot.held = view_of(index, *at);
-  const cl::Buffer buffer = slot.held.get();
+  const cl::Buffer buffer = at != nullptr ? view_of(index, *at) : nullptr;
   settle(index, driver.clSetKernelArg(kernel(), index, sizeof(cl::Buffer), &buffer));
 }
 
-SharedBuffer Arguments::view_of(uint32_t index, const hr_location& at) const {
+cl::Buffer Arguments::view_of(uint32_t index, const hr_location& at) const {
   const Hardware& hardware = device_.hardware;
   Memory& memory = memory_at(at);
   const auto refuse = [&](uint32_t alignment, const char* advice) {
@@ -115,7 +132,7 @@ SharedBuffer Arguments::view_of(uint32_t index, const hr_location& at) const {
   // A location does not say where its array ends, so the view runs as far as it may.
   const bool constant = slots_[index].space == Space::constant;
   cl::Result result = cl::SUCCESS;
-  SharedBuffer view =
+  const cl::Buffer view =
       memory.view(at.offset, constant ? hardware.max_constant_buffer : UINT64_MAX, result);
   if (result == cl::MISALIGNED_SUB_BUFFER_OFFSET) {
     refuse(hardware.sub_buffer_alignment,

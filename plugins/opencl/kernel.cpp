@@ -63,8 +63,7 @@ class Kernel {
   using Sizes = std::array<size_t, 3>;
 
   struct Instance {
-    explicit Instance(const Kernel& of)
-        : arguments(of.device_, of.signature_, create_kernel(of.program_, of.signature_.name)) {}
+    explicit Instance(const Kernel& of) : arguments(of.device_, of.signature_, of.program_) {}
 
     Arguments arguments;
     std::atomic<bool> busy{false};

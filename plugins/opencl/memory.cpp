@@ -1,5 +1,7 @@
 #include "opencl/memory.hpp"
 
+#include <utility>
+
 #include "common/failure.hpp"
 #include "opencl/copy.hpp"
 
@@ -7,8 +9,6 @@ namespace headrace::plugin::opencl {
 namespace {
 
 constexpr uint64_t address_alignment = 256;
-// Drivers walk a buffer's sub-buffers for each command, so an allocation keeps only so many.
-constexpr size_t most_views = 256;
 
 std::atomic<uint64_t> last_serial{0};
 
@@ -120,18 +120,10 @@ void Memory::back_with_buffer() {
   buffer_ = std::move(made);
 }
 
-SharedBuffer Memory::view(uint64_t offset, uint64_t most, cl::Result& result) {
+cl::Buffer Memory::view(uint64_t offset, uint64_t most, cl::Result& result) {
   if (offset >= size_) return nullptr;
   const cl::BufferRegion region{offset, std::min(size_ - offset, most)};
-  if (region.size == size_) return buffer_;
-  const std::pair<uint64_t, uint64_t> key{offset, region.size};
-  const std::lock_guard lock(mutex_);
-  if (const auto found = views_.find(key); found != views_.end()) return found->second;
-  if (views_.size() >= most_views) views_.clear();  // Queued commands keep theirs.
-  Owned<cl::Buffer> made(driver.clCreateSubBuffer(buffer(), cl::MEM_READ_WRITE,
-                                                  cl::BUFFER_CREATE_TYPE_REGION, &region, &result));
-  if (made == nullptr) return nullptr;
-  return views_[key] = std::move(made);
+  return region.size == size_ ? buffer() : views_.get(buffer(), region, result);
 }
 
 Memory& memory_at(const hr_location& at) {

@@ -1,14 +1,10 @@
 // Allocations: shared virtual memory, or a cl_mem with the sub-buffers that kernels see of it.
 #pragma once
 
-#include <map>
-#include <utility>
-
 #include "opencl/device.hpp"
+#include "opencl/views.hpp"
 
 namespace headrace::plugin::opencl {
-
-using SharedBuffer = std::shared_ptr<cl::BufferObject>;
 
 class Memory {
  public:
@@ -24,8 +20,9 @@ class Memory {
 
   cl::Buffer buffer() const { return buffer_.get(); }
   // The buffer from `offset`, cut to `most` bytes. Null at its very end, and if the driver refuses,
-  // which sets `result`.
-  SharedBuffer view(uint64_t offset, uint64_t most, cl::Result& result);
+  // which sets `result`. It needs a pin of views().
+  cl::Buffer view(uint64_t offset, uint64_t most, cl::Result& result);
+  Views& views() { return views_; }
 
   // Unlike its address, this is never that of an earlier allocation.
   const uint64_t serial;
@@ -35,9 +32,8 @@ class Memory {
   const cl::Context context_;
   const uint64_t size_;
   void* svm_ = nullptr;
-  SharedBuffer buffer_;
-  std::mutex mutex_;
-  std::map<std::pair<uint64_t, uint64_t>, SharedBuffer> views_;  // By offset and size.
+  Owned<cl::Buffer> buffer_;
+  Views views_;  // Released before the buffer.
 };
 
 inline Memory& unwrap(hr_memory* memory) { return *reinterpret_cast<Memory*>(memory); }

@@ -19,6 +19,8 @@ def run_stress(plugins, name, operations, **variables):
         capture_output=True,
         text=True,
     )
+    if "pocl_release_dlhandle_cache" in result.stderr:
+        pytest.xfail("PoCL 5 miscounts a kernel that runs on two queues at once, and aborts")
     assert result.returncode == 0, result.stdout + result.stderr
     assert "agree with NumPy" in result.stdout
 

@@ -21,6 +21,9 @@ constexpr const char* source = R"(
     int i = get_global_id(0);
     if (i < n) y[i] += a * x[i];
   }
+  __kernel void first_or(__constant float* x, __global const float* y, __global float* out) {
+    *out = x ? *x : y ? *y : -1;
+  }
   __kernel void nothing() {})";
 
 std::optional<Device> find_device(const std::string& memory) {
@@ -55,6 +58,7 @@ class GpuDriver : public ::testing::TestWithParam<std::string> {
     driver.largest_commit = driver.largest_buffer = SIZE_MAX;
     driver.log = "";
     EXPECT_EQ(driver.unflushed_waits.exchange(0), 0);
+    EXPECT_EQ(driver.early_releases.exchange(0), 0);
   }
 
   static Kernel kernel(const char* name) {
@@ -197,6 +201,28 @@ TEST_P(GpuDriver, FreedMemoryIsNotKeptByAKernelThatUsedIt) {
     }
     EXPECT_EQ(settle(), before);
   }
+}
+
+TEST_P(GpuDriver, NullAndPointersTakeTurns) {
+  const Array y = floats(3);
+  const Array out = floats(0);
+  for (int round = 0; round < 2; ++round) {
+    kernel("first_or")({1, 1}, nullptr, y, out);
+    EXPECT_EQ(first_of(out), 3);
+    kernel("first_or")({1, 1}, nullptr, nullptr, out);
+    EXPECT_EQ(first_of(out), -1);
+  }
+}
+
+TEST_P(GpuDriver, SubBuffersStayFewAndGoFromTheInsideOut) {
+  const Kernel first_or = kernel("first_or");
+  std::vector<Array> outs(1000, floats(0));
+  for (Array& each : outs) each = floats(0);
+  const Array x = floats(2);
+  const int before = driver.buffers;
+  for (const Array& each : outs) first_or({1, 1}, x, x, each);
+  EXPECT_LT(driver.buffers, before + 300);
+  for (const Array& each : outs) ASSERT_EQ(first_of(each), 2);
 }
 
 TEST_P(GpuDriver, OnlyChangedArgumentsAreSetAndNoEventIsMade) {

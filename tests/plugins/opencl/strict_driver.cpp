@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <bitset>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -27,6 +28,8 @@ struct Records {
   std::set<const void*> refused;  // Programs that failed for a kernel without parameters.
   std::set<const void*> failed;   // Programs that the real driver could not build.
   std::set<std::string> sources;
+  std::map<Buffer, std::pair<Buffer, BufferRegion>> parts;  // Sub-buffers, and where they lie.
+  std::map<Kernel, std::bitset<4096>> had_address;
 };
 Records& records = *new Records;
 
@@ -66,6 +69,33 @@ T* note_memory(T* made, size_t bytes) {
   return made;
 }
 
+Buffer note_part(Buffer part, Buffer whole, const void* region) {
+  const std::lock_guard lock(records.mutex);
+  if (part != nullptr) records.parts[part] = {whole, *static_cast<const BufferRegion*>(region)};
+  return part;
+}
+
+void note_released(Buffer buffer) {
+  const std::lock_guard lock(records.mutex);
+  const auto released = records.parts.extract(buffer);
+  if (!released) return;
+  const auto& [whole, outer] = released.mapped();
+  for (const auto& [part, place] : records.parts) {
+    const BufferRegion& inner = place.second;
+    state.early_releases += place.first == whole && inner.origin >= outer.origin &&
+                            inner.origin + inner.size <= outer.origin + outer.size;
+  }
+}
+
+// Returns what it was before.
+bool note_address(Kernel kernel, uint32_t index, bool given) {
+  const std::lock_guard lock(records.mutex);
+  auto bit = records.had_address[kernel][index];
+  const bool before = bit;
+  bit = before || given;
+  return before;
+}
+
 void add_device_habits(Functions& to) {
   to.clGetDeviceInfo = [](Device device, uint32_t what, size_t size, void* out, size_t* needed) {
     const Result result = real.clGetDeviceInfo(device, what, size, out, needed);
@@ -102,13 +132,15 @@ void add_memory_habits(Functions& to) {
                             Result* result) -> Buffer {
     if (!state.insists_on_alignment ||
         static_cast<const BufferRegion*>(region)->origin % 512 == 0) {
-      return note_memory(real.clCreateSubBuffer(whole, flags, type, region, result), 0);
+      return note_memory(
+          note_part(real.clCreateSubBuffer(whole, flags, type, region, result), whole, region), 0);
     }
     *result = MISALIGNED_SUB_BUFFER_OFFSET;
     return nullptr;
   };
   to.clReleaseMemObject = [](Buffer buffer) {
     --state.buffers;
+    note_released(buffer);
     return real.clReleaseMemObject(buffer);
   };
   to.clSVMFree = [](Context context, void* address) {
@@ -235,19 +267,25 @@ void add_kernel_habits(Functions& to) {
   to.clCreateKernel = [](Program program, const char* name, Result* result) {
     const Kernel made = real.clCreateKernel(program, name, result);
     note(records.silent, made, is_in(records.silent, program));
+    const std::lock_guard lock(records.mutex);
+    records.had_address.erase(made);
     return made;
   };
   to.clGetKernelArgInfo = [](Kernel kernel, auto... rest) -> Result {
     if (is_in(records.silent, kernel)) return KERNEL_ARG_INFO_NOT_AVAILABLE;
     return real.clGetKernelArgInfo(kernel, rest...);
   };
-  to.clSetKernelArg = [](auto... arguments) -> Result {
+  to.clSetKernelArg = [](Kernel kernel, uint32_t index, auto... rest) -> Result {
     ++state.arguments;
-    return state.muted ? SUCCESS : real.clSetKernelArg(arguments...);
+    if (state.muted) return SUCCESS;
+    if (note_address(kernel, index, false)) return INVALID_ARG_VALUE;
+    return real.clSetKernelArg(kernel, index, rest...);
   };
-  to.clSetKernelArgSVMPointer = [](auto... arguments) -> Result {
+  to.clSetKernelArgSVMPointer = [](Kernel kernel, uint32_t index, const void* address) -> Result {
     ++state.arguments;
-    return state.muted ? SUCCESS : real.clSetKernelArgSVMPointer(arguments...);
+    if (state.muted) return SUCCESS;
+    note_address(kernel, index, true);
+    return real.clSetKernelArgSVMPointer(kernel, index, address);
   };
   to.clEnqueueNDRangeKernel = [](Queue queue, Kernel kernel, uint32_t dimensions,
                                  const size_t* offset, const size_t* threads, const size_t* block,

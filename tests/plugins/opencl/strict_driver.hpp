@@ -6,7 +6,9 @@
 //   - a binary is built only with the options that it was made with;
 //   - with argument information, a kernel without parameters fails to build;
 //   - messages name the source "<kernel>", whatever #line says, and have needless warnings;
-//   - a fill's offset has 31 bits.
+//   - a fill's offset has 31 bits;
+//   - a sub-buffer may not be released before one that lies inside it;
+//   - a parameter that has had an SVM pointer takes no null.
 #pragma once
 
 #include <atomic>
@@ -34,6 +36,7 @@ struct StrictDriver {
   std::atomic<int> events{0};
   std::atomic<int> buffers{0};  // Live ones, with sub-buffers and SVM allocations.
   std::atomic<int> unflushed_waits{0};
+  std::atomic<int> early_releases{0};  // Of sub-buffers.
 };
 
 StrictDriver& strict_driver();
