@@ -23,10 +23,15 @@ Trace = Iterable[tuple[bool, int, int]]
 
 def from_cpp(run: Run) -> None:
     name, text, integer = run.device.name.encode(), ctypes.c_char_p, ctypes.c_int
-    fragmented = run.native("memory", "fragmented", text, integer, integer, integer)
+    fragmented = run.native("memory", "fragmented", text, *[integer] * 4)
+
+    def pairs(holes: int, nbytes: int, step: int) -> Sample:
+        return lambda: fragmented(name, holes, nbytes, step, 20_000)
+
     contenders = {
-        "Headrace": lambda: fragmented(name, 10, MIB, 20_000),
-        "Headrace among 10,000 fragments": lambda: fragmented(name, 10_000, MIB, 20_000),
+        "Headrace": pairs(10, MIB, 0),
+        "with sizes that change": pairs(10, MIB, 256),
+        "those among 10,000 fragments": pairs(10_000, MIB, 256),
     }
     if run.on_gpu:
         driver, stream = run.native("memory", "driver_pool", ctypes.c_uint64, integer), hr.Stream()
@@ -40,22 +45,19 @@ def from_cpp(run: Run) -> None:
     for peer, target in (("cuMemAllocAsync", 20), ("RMM", None)):
         if peer in times:
             run.judge(f"the speed of {peer}", times[peer] / ours, at_least=target)
-    crowded = times["Headrace among 10,000 fragments"]
-    run.judge("the time with 10 fragments", crowded / ours, at_most=1.5)
+    crowded = times["those among 10,000 fragments"] / times["with sizes that change"]
+    run.judge("the time with 10 fragments", crowded, at_most=1.5)
 
     # The fragments are small, so only a small block is sought among them.
-    times = interleave(
-        {f"among {n:,}": lambda n=n: fragmented(name, n, 64 << 10, 20_000) for n in (10, 10_000)},
-        101,
-    )
-    run.report("The same for 64 KiB", times)
+    times = interleave({f"among {n:,}": pairs(n, 64 << 10, 256) for n in (10, 10_000)}, 101)
+    run.report("Changing sizes of 64 KiB", times)
     run.judge("the time with 10 fragments", times["among 10,000"] / times["among 10"], at_most=1.5)
 
     threaded = run.native("memory", "threaded", text, integer, integer)
     times = interleave(
         {f"{n} at once": lambda n=n: threaded(name, n, 1_000_000) for n in (1, 8)}, 11
     )
-    run.report("The same on threads with a stream each", times)
+    run.report("1 MiB on threads with a stream each", times)
     enough_cpus = len(os.sched_getaffinity(0)) >= 8
     gain = times["1 at once"] / times["8 at once"]
     run.judge("one thread's throughput", gain, at_least=5 if enough_cpus else None)

@@ -13,9 +13,11 @@ using namespace headrace;
 
 constexpr std::size_t block_bytes = 1 << 20;
 
+// With a step, no block has the size of the one before, so each is sought, split off and merged.
 void churn(MemoryResource& resource, const Stream& stream, int calls,
-           std::size_t bytes = block_bytes) {
-  for (int i = 0; i < calls; ++i) resource.deallocate(resource.allocate(bytes, stream), stream);
+           std::size_t bytes = block_bytes, std::size_t step = 0) {
+  for (int i = 0; i < calls; ++i)
+    resource.deallocate(resource.allocate(bytes + (i & 1) * step, stream), stream);
 }
 
 // Its holes are of many sizes, and all too small for the blocks that are timed.
@@ -32,10 +34,10 @@ struct Fragmented {
 
 }  // namespace
 
-extern "C" double fragmented(const char* device, int holes, int bytes, int calls) {
+extern "C" double fragmented(const char* device, int holes, int bytes, int step, int calls) {
   static auto& pools = *new std::map<int, Fragmented>;
   Fragmented& made = pools.try_emplace(holes, Device(device), holes).first->second;
-  return bench::seconds([&] { churn(made.pool, made.stream, calls, bytes); }) / calls;
+  return bench::seconds([&] { churn(made.pool, made.stream, calls, bytes, step); }) / calls;
 }
 
 /// The time for all the threads' pairs, over their number.

@@ -46,6 +46,7 @@ bool Heap::may_use(const Stamp& stamp) const {
 }
 
 void Heap::settle() {
+  merge_last();
   for (Pending& each : pending_) {
     for (; !each.nodes.empty() && may_use(each.nodes.front()->stamp); each.nodes.pop_front()) {
       Node* node = each.nodes.front();

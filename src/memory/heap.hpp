@@ -21,14 +21,22 @@ class alignas(128) Heap {
 
   Arena& arena(SizeClass size_class) { return arenas_[static_cast<std::size_t>(size_class)]; }
 
-  /// A free node that is large enough, or null.
+  /// An unused node that is large enough, or null.
   Node* find(std::uint64_t bytes) {
-    return arena(class_of(bytes)).free_nodes().find(round_up(bytes, block_alignment));
+    const std::uint64_t size = round_up(bytes, block_alignment);
+    if (last_ != nullptr && last_->size == size && last_->size_class == class_of(bytes))
+      return last_;
+    merge_last();
+    return arena(class_of(bytes)).free_nodes().find(size);
   }
 
-  /// From the start of a free node that is large enough.
+  /// From the start of such a node.
   Block take(Node* node, std::uint64_t bytes) {
-    arena(node->size_class).carve(node, round_up(bytes, block_alignment));
+    if (node == last_) {
+      last_ = nullptr;
+    } else {
+      arena(node->size_class).carve(node, round_up(bytes, block_alignment));
+    }
     live_bytes += bytes;
     peak_bytes = std::max(peak_bytes, live_bytes);
     ++live_count;
@@ -40,7 +48,10 @@ class alignas(128) Heap {
     live_bytes -= bytes;
     --live_count;
     if (stamp.stream == &stream && stream_ordered_) [[likely]] {
-      put(node, stamp.tick);
+      merge_last();
+      node->stamp = stamp;
+      latest_ = std::max(latest_, stamp.tick);
+      last_ = node;
     } else if (stamp.stream->known_done(stamp.tick)) {
       put(node, 0);
     } else {
@@ -56,7 +67,7 @@ class alignas(128) Heap {
 
   /// Whether the heap's stream could use memory that has this stamp, without waiting.
   bool may_use(const Stamp& stamp) const;
-  /// Frees the pending nodes that the heap's stream may use.
+  /// Frees the last block, and the pending nodes that the heap's stream may use.
   void settle();
   std::uint64_t pending_bytes() const { return pending_bytes_; }
   /// Adds the oldest pending stamp of each stream.
@@ -64,6 +75,7 @@ class alignas(128) Heap {
   /// Adds stamps that together cover all unfinished work on memory that is not live.
   void add_unfinished(std::vector<Stamp>& stamps) const;
 
+  /// Call settle first.
   template <class Visit>
   void for_each_unused(Visit visit) const {
     for (const Arena& each : arenas_) each.free_nodes().for_each(visit);
@@ -89,10 +101,16 @@ class alignas(128) Heap {
     latest_ = std::max(latest_, tick);
     arena(node->size_class).put(node, tick);
   }
+  void merge_last() {
+    if (Node* node = std::exchange(last_, nullptr)) put(node, node->stamp.tick);
+  }
   void add_pending(Node* node, const Stamp& stamp);
   Pending& pending_on(StreamState* other);
 
   const bool stream_ordered_;
+  // The block freed last. Its arena still takes it for live, since a request for the same size
+  // often follows, which would only split it off again.
+  Node* last_ = nullptr;
   Tick latest_ = 0;  // No free node has a later tick.
   std::uint64_t pending_bytes_ = 0;
   std::vector<Pending> pending_;

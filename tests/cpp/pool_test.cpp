@@ -138,6 +138,21 @@ TEST_P(PoolTest, KeepsItsInvariantsOnRandomTraces) {
   }
 }
 
+TEST_P(PoolTest, TheBlockFreedLastIsReusedOrMerged) {
+  PoolMemoryResource pool = make_pool(4 * MiB, 4 * MiB);
+  const Block first = pool.allocate(2 * MiB, a);
+  const Block second = pool.allocate(2 * MiB, a);
+  pool.deallocate(first, a);
+  pool.deallocate(second, a);
+  const Block again = pool.allocate(2 * MiB, a);
+  EXPECT_EQ(again.address, second.address);
+  pool.deallocate(again, a);
+  const Block whole = pool.allocate(4 * MiB, b);
+  EXPECT_EQ(whole.address, first.address);
+  pool.deallocate(whole, b);
+  EXPECT_EQ(pool.stats()->largest_free_block, 4 * MiB);
+}
+
 TEST_P(PoolTest, MergesAllFreeSpaceAgain) {
   for (const std::size_t streams : {1, 4}) {
     auto pool = make_pool(256 * MiB, 256 * MiB);
