@@ -17,10 +17,11 @@ class Trace {
   explicit Trace(const std::string& path);
   Trace(const Trace&) = delete;
   Trace& operator=(const Trace&) = delete;
-  /// Without finish, the file is complete but lacks the work whose times were not yet known.
+  /// Without finish, the file is complete but lacks the work that has not finished.
   ~Trace();
 
-  /// Waits for the work that was queued meanwhile, and completes the file.
+  /// Waits for the work that was queued meanwhile, and completes the file. Like any wait, it then
+  /// throws a device's failure.
   void finish();
 
  private:
@@ -30,5 +31,7 @@ class Trace {
 
 /// Finishes the trace that HEADRACE_TRACE asks for, if any. This happens by itself at exit.
 void finish_process_trace();
+/// Completes its file without waiting for any work.
+void abandon_process_trace();
 
 }  // namespace headrace

@@ -18,6 +18,12 @@ struct TraceBlock {
   std::unique_ptr<Trace> open;
 };
 
+void end_process_trace() {
+  // The exception that ended the program, if one did.
+  if (PySys_GetObject("last_type") == PyExc_KeyboardInterrupt) return abandon_process_trace();
+  finish_process_trace();
+}
+
 }  // namespace
 
 void bind_trace(nb::module_& m) {
@@ -51,7 +57,7 @@ void bind_trace(nb::module_& m) {
         return nb::str("<trace to {!r}, {}>").format(self.path, self.open ? "open" : "closed");
       });
   // While callbacks can still run.
-  nb::module_::import_("atexit").attr("register")(nb::cpp_function(finish_process_trace));
+  nb::module_::import_("atexit").attr("register")(nb::cpp_function(end_process_trace));
 }
 
 }  // namespace headrace::python

@@ -88,6 +88,7 @@ Trace::Trace(const std::string& path) : process_(getpid()) {
 Trace::~Trace() {
   if (file_ == nullptr || process_ != getpid()) return;
   try {
+    finish_timed_commands(/*wait=*/false);
     close_trace(file_);
   } catch (const std::exception&) {
     // Only finish can report a failure to write.
@@ -96,9 +97,12 @@ Trace::~Trace() {
 
 void Trace::finish() {
   if (file_ == nullptr || process_ != getpid()) return;
-  finish_timed_commands(Interruptible::yes);
+  const std::exception_ptr failure = finish_timed_commands(/*wait=*/true);
   close_trace(std::exchange(file_, nullptr));
+  if (failure) std::rethrow_exception(failure);
 }
+
+void abandon_process_trace() { delete process_trace.exchange(nullptr); }
 
 void finish_process_trace() {
   const std::unique_ptr<Trace> trace(process_trace.exchange(nullptr));

@@ -68,13 +68,30 @@ class StreamTimes {
     pending_.push_back(std::move(command));
   }
 
-  void finish(Interruptible interruptible) {
+  void wait() {
     std::unique_lock lock(lock_);
     if (pending_.empty()) return;
     const TimingEvent last = pending_.back().end;
     lock.unlock();
-    last->synchronize(interruptible);
-    write_finished();
+    last->synchronize(Interruptible::yes);
+  }
+
+  void write_finished() {
+    const std::lock_guard writing(writer_);
+    for (TimedCommand* next = nullptr; (next = oldest()) != nullptr && next->end->done();) {
+      anchor_.event->synchronize(Interruptible::no);
+      const Moment start = moment_of(next->start);
+      if (start - anchor_.at > max_anchor_age) anchor_ = {next->start, start};
+      // Two threads' events may interleave on one stream, but spans of a row must not overlap.
+      // Nor may clocks that have drifted apart put a command before it was issued.
+      next->entry.shape = TraceEntry::Shape::span;
+      next->entry.begin = std::max({start, written_until_, next->entry.issued});
+      next->entry.end = written_until_ = std::max(moment_of(next->end), next->entry.begin);
+      add_to_traces(track_, next->entry);
+      stalled_ = false;
+      const std::lock_guard lock(lock_);
+      pending_.pop_front();
+    }
   }
 
   void forget() {
@@ -101,24 +118,6 @@ class StreamTimes {
         call(device_.api.timing.elapsed, anchor_.event->handle(), event->handle(), &milliseconds),
         "time a command");
     return anchor_.at + std::llround(milliseconds * 1e6);
-  }
-
-  void write_finished() {
-    const std::lock_guard writing(writer_);
-    for (TimedCommand* next = nullptr; (next = oldest()) != nullptr && next->end->done();) {
-      anchor_.event->synchronize(Interruptible::no);
-      const Moment start = moment_of(next->start);
-      if (start - anchor_.at > max_anchor_age) anchor_ = {next->start, start};
-      // Two threads' events may interleave on one stream, but spans of a row must not overlap.
-      // Nor may clocks that have drifted apart put a command before it was issued.
-      next->entry.shape = TraceEntry::Shape::span;
-      next->entry.begin = std::max({start, written_until_, next->entry.issued});
-      next->entry.end = written_until_ = std::max(moment_of(next->end), next->entry.begin);
-      add_to_traces(track_, next->entry);
-      stalled_ = false;
-      const std::lock_guard lock(lock_);
-      pending_.pop_front();
-    }
   }
 
   DeviceState& device_;
@@ -245,18 +244,25 @@ void execute_timed(const Command& command, StreamState& stream) {
   }
 }
 
-void finish_timed_commands(Interruptible interruptible) {
+std::exception_ptr finish_timed_commands(bool wait) {
   TimedStreams& all = timed_streams();
   std::unique_lock lock(all.lock);
   const auto streams = all.streams;
   lock.unlock();
+  std::exception_ptr failure;
   for (const auto& [stream, times] : streams) {
     try {
-      times->finish(interruptible);
+      if (wait) times->wait();
     } catch (const Error&) {
-      times->forget();  // The device has failed, which is the user's next wait's to say.
+      if (!failure) failure = std::current_exception();
+    }
+    try {
+      times->write_finished();
+    } catch (const Error&) {
+      times->forget();  // The device has failed, and will say so again.
     }
   }
+  return failure;
 }
 
 void forget_timed_commands() {

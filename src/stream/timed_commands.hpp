@@ -8,8 +8,9 @@ namespace headrace::detail {
 /// As execute, between two timing events. The entry is written once they have completed.
 void execute_timed(const Command& command, StreamState& stream);
 
-/// Waits for the commands that have been timed so far, and writes their entries.
-void finish_timed_commands(Interruptible interruptible);
+/// Writes the entries of the timed commands that have finished, after waiting for all if asked to.
+/// Returns what such a wait threw, since a device may report a kernel's fault only once.
+std::exception_ptr finish_timed_commands(bool wait);
 /// Drops those that are left, once no trace is open.
 void forget_timed_commands();
 

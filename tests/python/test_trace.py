@@ -1,5 +1,8 @@
 import gc
 import json
+import os
+import subprocess
+import sys
 import threading
 from itertools import pairwise
 
@@ -202,3 +205,46 @@ def test_the_variable_traces_a_process_and_each_child_apart(path, run_python):
 
 def test_the_variable_says_when_it_is_ignored(path, run_python):
     assert "is ignored" in run_python("import headrace", HEADRACE_TRACE=path / "x").stderr
+
+
+def test_a_fault_is_raised_at_the_end_and_the_work_before_it_is_kept(host, path):
+    store = hr.RawKernel("__global__ void store(int* p) { *p = 1; }", "store")
+    x = hr.zeros(1, "i4")
+
+    def work():
+        store(1, 1, (x,))
+        store(1, 1, (None,))
+
+    with pytest.raises(hr.DeviceError, match="store"), hr.trace(path):
+        work()
+    assert len(events(path, name="store")) == 2
+    assert x.item() == 1
+
+
+def test_ctrl_c_keeps_the_work_that_has_finished(host, path, stall):
+    x, other = hr.zeros(8), hr.Stream()
+
+    def work():
+        x.fill(1)
+        host.synchronize()
+        stall(other)
+        x.fill(2, stream=other)
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt), hr.trace(path):
+        work()
+    assert len(events(path, name="fill")) == 1
+
+
+def test_ctrl_c_does_not_wait_for_the_process_s_trace(path):
+    program = """
+import headrace as hr
+x = hr.zeros(1, "i4")
+hr.RawKernel("__global__ void k(volatile int* p) { while (!*p); }", "k")(1, 1, (x,))
+raise KeyboardInterrupt"""
+    variables = {**os.environ, "HEADRACE_TRACE": str(path), "HEADRACE_DEVICE": "host"}
+    command = [sys.executable, "-c", program]
+    result = subprocess.run(command, env=variables, capture_output=True, timeout=60)
+    assert result.stderr.endswith(b"KeyboardInterrupt\n")
+    assert events(path, name="fill")
+    assert not events(path, name="k")
