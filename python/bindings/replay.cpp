@@ -8,6 +8,7 @@
 #include "convert.hpp"
 #include "headrace/detail/text.hpp"
 #include "headrace/memory.hpp"
+#include "headrace/mr/limiting.hpp"
 #include "headrace/mr/native.hpp"
 #include "interpreter.hpp"
 
@@ -19,7 +20,11 @@ namespace {
 
 std::shared_ptr<MemoryResource> resource_to_replay(const std::string& name, const Device& device,
                                                    mr::PoolOptions options) {
-  if (name == "direct") return std::make_shared<mr::DirectMemoryResource>(device);
+  if (name == "direct") {
+    const auto direct = std::make_shared<mr::DirectMemoryResource>(device);
+    if (!options.maximum_size) return direct;
+    return std::make_shared<mr::LimitingResourceAdaptor>(direct, *options.maximum_size);
+  }
   if (name == "native") return std::make_shared<mr::NativeMemoryResource>(device);
   if (name == "slab") options.backing = mr::Backing::slab;
   return std::make_shared<mr::PoolMemoryResource>(device, MemoryKind::device, options);
@@ -61,6 +66,7 @@ nb::object replay_log(nb::handle path, const std::vector<std::string>& names, nb
 void bind_replay(nb::module_& m) {
   m.def("_replay", replay_log, "path"_a, "resources"_a, "device"_a.none(), "initial"_a.none(),
         "maximum"_a.none(), "progress"_a);
+  m.def("_check_size", [](const std::string& text) { bytes_of(text, simulated_device()); });
   m.def("_size_text", detail::size_text);
 }
 

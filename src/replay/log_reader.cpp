@@ -113,7 +113,7 @@ std::optional<LogReader::Columns> LogReader::as_header() const {
   };
   const auto action = find("action"), pointer = find("pointer"), size = find("size");
   if (!action || !pointer || !size) return std::nullopt;
-  return Columns{*action, *pointer, *size, find("stream")};
+  return Columns{*action, *pointer, *size, find("stream"), fields_.size()};
 }
 
 void LogReader::refuse(const char* name, std::string_view value, const char* expected) const {
@@ -135,6 +135,12 @@ LogRow LogReader::parse() const {
                                                   : Action::failure;
   if (action == Action::failure && !is_word(word, "allocate failure")) {
     refuse("Action", word, "allocate, free or allocate failure");
+  }
+  for (std::size_t extra = columns_.count; extra < fields_.size(); ++extra) {
+    if (fields_[extra].empty()) continue;
+    throw ValueError(concat(path_, ", line ", lines_.number(),
+                            ": it has more fields than the header's ", columns_.count,
+                            ". Put quotes round any that holds the separator."));
   }
   const auto handle = [this](std::size_t column, const char* name) {
     const std::optional<std::uint64_t> value = handle_in(field(column, name));

@@ -31,6 +31,7 @@ class LogReader {
   struct Columns {
     std::size_t action, pointer, size;
     std::optional<std::size_t> stream;
+    std::size_t count;
     bool operator==(const Columns&) const = default;
   };
 

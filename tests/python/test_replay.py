@@ -199,3 +199,21 @@ def test_a_missing_extra_is_named(command, monkeypatch):
     status, _, err = command(LOG, "--plot", "plot.png")
     assert status == 1
     assert "headrace[plot]" in err
+
+
+def test_a_row_with_more_fields_than_the_header_is_refused(command, replay):
+    status, _, err = command(HEADER + "1,t,allocate,0x10,1,048,576,0x0\n")
+    assert status == 1
+    assert "line 2: it has more fields than the header's 6" in err
+    assert replay(HEADER + '1,t,allocate,0x10,"1,048,576",0x0,,\n')["peak_live_bytes"] == MiB
+
+
+def test_the_maximum_size_holds_for_direct_allocations_too(replay):
+    (direct,) = replay(LOG, "--resource=direct", "--maximum-pool-size=10MiB")["resources"]
+    assert (direct["failures"], direct["first_failure_line"]) == (1, 3)
+
+
+def test_a_bad_size_is_a_mistake_on_the_command_line(command):
+    status, _, err = command(LOG, "--maximum-pool-size=x")
+    assert status == 2
+    assert "--maximum-pool-size" in err

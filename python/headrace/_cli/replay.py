@@ -16,6 +16,14 @@ from headrace._cli._progress import Progress
 _RESOURCES = ("pool", "slab", "direct", "native")
 
 
+def _size(text: str) -> str:
+    try:
+        _core._check_size(text)
+    except (ValueError, OverflowError) as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    return text
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("log", metavar="LOG", help="a CSV file from reinitialize(logging=True)")
     parser.add_argument("--plot", metavar="OUT", help="plot live and reserved memory")
@@ -27,8 +35,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the default pool, a pool of slabs, the driver, or its stream-ordered allocator; "
         "may be repeated (default: all that the device has)",
     )
-    parser.add_argument("--initial-pool-size", metavar="SIZE", help="such as 1GiB")
-    parser.add_argument("--maximum-pool-size", metavar="SIZE", help="would the log have fitted?")
+    parser.add_argument("--initial-pool-size", metavar="SIZE", type=_size, help="such as 1GiB")
+    parser.add_argument(
+        "--maximum-pool-size", metavar="SIZE", type=_size, help="would the log have fitted?"
+    )
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
 
 
@@ -66,7 +76,7 @@ def _print_table(result: dict[str, Any]) -> None:
     print(f"Live: {size(live)} at the peak, {size(result['final_live_bytes'])} at the end.")
     if result["logged_failures"]:
         print(f"Requests that failed in the log, and are left out: {result['logged_failures']:,}.")
-    row = "{:<10}{:>15}{:>11}{:>14}  {}".format
+    row = "{:<10} {:>14} {:>10} {:>13}  {}".format
     print("\n" + row("Resource", "Peak reserved", "Over live", "Each request", "Out of memory"))
     for each in result["resources"]:
         peak, failures = each["peak_reserved_bytes"], each["failures"]
