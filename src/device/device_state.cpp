@@ -79,6 +79,7 @@ hr_location DeviceState::allocate(MemoryKind kind, std::uint64_t bytes) {
   if (status != HR_OK) {
     fail(status, name, concat("allocate ", size_text(bytes), " of ", name_of(kind), " memory"));
   }
+  if (start.address == 0) lacks_addresses = true;
   return start;
 }
 

@@ -72,6 +72,8 @@ class DeviceState {
   /// Whether a stream that was given back is leased again. Kept here, since it may be set before
   /// the device is opened.
   std::atomic<bool> reuses_streams{true};
+  /// Whether it has handed out memory without an address.
+  std::atomic<bool> lacks_addresses{false};
 
  private:
   DeviceState(Backend& owner, int number, std::size_t position, const hr_device_info& described);

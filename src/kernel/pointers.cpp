@@ -122,6 +122,11 @@ std::uint64_t convert_address(const Site& site, DeviceState& device, Checks chec
               : ". Pass an array (from headrace.asarray(), or an Arrow column's .values), a Buffer "
                 "or None."));
     }
+    if (address == 0 && device.lacks_addresses) {
+      throw TypeError(site.refusal(concat(", and memory on ", device.name,
+                                          " has no addresses, so every .ptr is 0. Pass the array "
+                                          "itself, or None for a null pointer.")));
+    }
   }
   if (checks == Checks::none) return address;
   if (address == 0) {

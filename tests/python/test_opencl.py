@@ -237,6 +237,9 @@ def test_empty_arrays_and_addresses(opencl):
     if on_cl_mem(opencl):
         with pytest.raises(hr.UnsupportedError, match="no addresses"):
             add(1, 1, (hr.unchecked(4096), 1, 0))
+        for address in (x.ptr, hr.unchecked(x.ptr)):
+            with pytest.raises(TypeError, match=r"every \.ptr is 0"):
+                add(1, 1, (address, 1, 1))
     else:
         add(1, 1, (x.ptr + 4, 5, 1))
         opencl.synchronize()

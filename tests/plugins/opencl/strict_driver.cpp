@@ -122,7 +122,10 @@ void add_memory_habits(Functions& to) {
     return nullptr;
   };
   to.clSVMAlloc = [](Context context, uint64_t flags, size_t bytes, uint32_t) -> void* {
-    if (state.svm_refusals > 0 && state.svm_refusals-- > 0) return nullptr;
+    if (state.svm_refusals > 0) {
+      --state.svm_refusals;
+      return nullptr;
+    }
     // The plug-in may start 128 bytes in, for the sake of alignment.
     char* made = static_cast<char*>(real.clSVMAlloc(context, flags, bytes, 0));
     note(records.absent, made + 128, bytes > state.largest_commit);
