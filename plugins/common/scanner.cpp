@@ -73,6 +73,12 @@ std::string trailing_name(Tokens tokens) {
   return name;
 }
 
+// As an initialiser in parentheses may, and no function's parameters do.
+bool starts_with_number(Tokens tokens) {
+  return !tokens.empty() && tokens[0] != "." && tokens[0] != "..." &&
+         tokens[0].find_first_of("0123456789.-") == 0;
+}
+
 // Where a function's parameters open. The last group is taken, since an earlier one is a macro's.
 size_t find_parameters(Tokens head) {
   size_t found = head.size();
@@ -159,7 +165,8 @@ class Scanner {
     if (!opens && contains(head, "extern") && !contains(head, "=")) return false;
     for (size_t start = 0; start < head.size();) {
       const size_t end = find_at_top(head, start, {",", "=", "[", "("});
-      if (end < head.size() && head[end] == "(") return false;
+      if (end < head.size() && head[end] == "(" && !starts_with_number(head.subspan(end + 1)))
+        return false;
       const std::string name = trailing_name(head.subspan(start, end - start));
       if (!name.empty()) add_once(scan_.variables, qualified(name));
       start = find_at_top(head, end, {","}) + 1;

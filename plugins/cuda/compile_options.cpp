@@ -119,6 +119,8 @@ CompileOptions compile_options(const hr_compile_request& request) {
       search.user_folders.push_back(value);
     } else if (name == "--pre-include") {
       search.first_headers.push_back(value);
+    } else if (name == "--std" && value == "c++03") {
+      options.arguments.emplace_back("--std=c++11");  // The least that the probes' header needs.
     } else if (is_users_macro(option)) {
       options.preamble += directive_for(option);
     } else if (!name.empty()) {

@@ -7,6 +7,7 @@
 #include "common/paths.hpp"
 #include "common/probe.hpp"
 #include "host/cpu.hpp"
+#include "host/device.hpp"
 #include "host/entry_code.hpp"
 #include "host/link_stub.hpp"
 #include "host/lockstep.hpp"
@@ -22,6 +23,8 @@ using plugin::Failure;
 
 // CUDA's, so that a kernel which compiles here fits a GPU too.
 constexpr uint64_t max_parameter_bytes = 32764;
+// Only a warning here, since the host may count arrays that a GPU's compiler drops.
+constexpr uint64_t gpu_static_shared = 48 << 10;
 
 uint64_t bytes_on_a_gpu(std::span<const plugin::Parameter> parameters) {
   uint64_t end = 0;
@@ -87,7 +90,8 @@ class Build {
 
   Compilation link(const Step& compiled, std::string_view lockstep) {
     const plugin::ElfFile object(compiled.product);
-    Step linked = workspace_.link(link_inputs(compiled.product, lockstep, entries_.size()));
+    const LinkInputs inputs = link_inputs(compiled.product, lockstep, entries_.size());
+    Step linked = workspace_.link(inputs);
     Compilation compilation{.log = workspace_.clean(compiled)};
     if (!linked.succeeded) {
       compilation.log += explain_link(linked);
@@ -101,7 +105,17 @@ class Build {
                              std::to_string(max_parameter_bytes) +
                              ". Put the large ones in an array, and pass that.")};
       }
-      compilation.kernels.push_back({entries_[i].name, kernel_symbol(i), std::move(probes.at(i))});
+      const uint64_t shared = inputs.shared_bytes[i];
+      if (shared > max_shared_memory)
+        return {.log = error(too_much_shared(i, shared, "the", max_shared_memory))};
+      if (shared > gpu_static_shared) {
+        compilation.log += workspace_.file_name() + ": warning: " +
+                           too_much_shared(i, shared, "a GPU's", gpu_static_shared) + "\n";
+      }
+      compilation.kernels.push_back({.name = entries_[i].name,
+                                     .symbol = kernel_symbol(i),
+                                     .parameters = std::move(probes.at(i)),
+                                     .shared_memory = shared});
     }
     compilation.binary = std::move(linked.product);
     compilation.templates = scan_.templates;
@@ -121,6 +135,13 @@ class Build {
 
   std::string error(const std::string& text) const {
     return workspace_.file_name() + ": error: " + text + "\n";
+  }
+
+  std::string too_much_shared(size_t index, uint64_t bytes, const char* whose,
+                              uint64_t limit) const {
+    return entries_[index].name + " declares " + std::to_string(bytes) +
+           " bytes of shared memory, past " + whose + " limit of " + std::to_string(limit) +
+           ". Use less, or extern __shared__ with shared_mem=.";
   }
 
   std::string no_such_kernel(const Entry& entry) const {

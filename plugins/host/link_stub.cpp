@@ -153,12 +153,14 @@ bool is_kernel_symbol(std::string_view symbol) { return symbol.starts_with(kerne
 LinkInputs link_inputs(std::string_view ordinary, std::string_view lockstep, size_t kernel_count) {
   std::string stub = ".section .note.GNU-stack, \"\", %progbits\n.data\n.balign 8\n" +
                      label(module_symbol) + ".quad 0\n";
+  const ObjectCode fast(ordinary, kernel_count);
+  std::vector<uint64_t> shared_bytes(kernel_count);
+  std::ranges::transform(fast.kernels, shared_bytes.begin(), &Reach::shared_bytes);
   const auto alone = [&](const ObjectCode& code, std::string_view image) -> LinkInputs {
     for (size_t i = 0; i < kernel_count; ++i) stub += describe_kernel(i, "", code.kernels[i]);
-    return {{std::string(image)}, stub + definitions({&code})};
+    return {{std::string(image)}, stub + definitions({&code}), shared_bytes};
   };
 
-  const ObjectCode fast(ordinary, kernel_count);
   if (lockstep.empty()) return alone(fast, ordinary);
   const ObjectCode stepped(lockstep, kernel_count);
   if (std::ranges::none_of(stepped.kernels, keeps_step)) return alone(fast, ordinary);
@@ -172,7 +174,8 @@ LinkInputs link_inputs(std::string_view ordinary, std::string_view lockstep, siz
                 : describe_kernel(i, "", fast.kernels[i]);
   }
   return {{std::string(ordinary), prefix_definitions(lockstep, lockstep_prefix)},
-          stub + definitions({&fast, &stepped})};
+          stub + definitions({&fast, &stepped}),
+          shared_bytes};
 }
 
 std::string version_script() {

@@ -3,6 +3,7 @@
 // storage behind every `extern __shared__` name.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,7 @@ bool is_kernel_symbol(std::string_view symbol);
 struct LinkInputs {
   std::vector<std::string> objects;
   std::string stub;
+  std::vector<uint64_t> shared_bytes;  // Each kernel's static shared memory.
 };
 
 // `lockstep` is the same source compiled with lockstep_flags, or empty. Only the kernels that need

@@ -35,6 +35,11 @@ constexpr std::string_view covered_headers[] = {"cuda_runtime.h",
                                                 "sm_61_intrinsics.h",
                                                 "sm_20_atomic_functions.h",
                                                 "sm_60_atomic_functions.h",
+                                                "crt/common_functions.h",
+                                                "crt/device_functions.h",
+                                                "crt/host_defines.h",
+                                                "crt/math_functions.h",
+                                                "cuda_profiler_api.h",
                                                 "curand.h"};
 
 // <cuda/std/name> is the compiler's own <name>.

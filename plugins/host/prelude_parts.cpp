@@ -50,6 +50,7 @@ std::string_view part_for(std::string_view word) {
   for (const auto& [declaration, part] : requested_parts) {
     if (word == declaration) return part;
   }
+  if (word.starts_with("__nv_atomic_")) return "builtin_atomics.h";
   for (const char* ending : {"_rn", "_rz", "_ru", "_rd"}) {
     if (word.ends_with(ending)) return "rounding.h";
   }

@@ -190,6 +190,10 @@ std::vector<std::string> explain_failure(const Preprocessed& source, std::string
         " If it has plain C++ for older GPUs, an option such as -arch=sm_60 picks that.");
   }
   for (const std::string_view error : errors) {
+    if (messages.empty() && missing_header(error).starts_with("cuda/")) {
+      messages.push_back(
+          lacks("such part of libcu++", "<" + std::string(missing_header(error)) + ">"));
+    }
     if (messages.empty() && is_runtime_name(unknown_name(error))) {
       messages.push_back(holds_host_code(unknown_name(error)) +
                          " In a kernel it needs dynamic parallelism, which only a GPU has.");

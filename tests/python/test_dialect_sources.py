@@ -246,6 +246,64 @@ def test_headers_as_people_save_them(compiler, tmp_path):
     assert result() == 23
 
 
+NEWER_ATOMICS = r"""
+#include <crt/host_defines.h>
+#include <cooperative_groups.h>
+#include <cooperative_groups/scan.h>
+#include <cuda/atomic>
+namespace cg = cooperative_groups;
+#define HOW __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE
+
+__device__ int step(3);
+
+__global__ void builtins(int* cells) {
+    __nv_atomic_fetch_add(cells, step, HOW);
+    __nv_atomic_max(cells + 1, (int)threadIdx.x, HOW);
+    __nv_atomic_fetch_or(cells + 2, 1 << threadIdx.x % 4, HOW);
+    int expected = 0, seen;
+    if (__nv_atomic_compare_exchange_n(cells + 3, &expected, 7, false, __NV_ATOMIC_RELAXED, HOW)) {
+        __nv_atomic_store_n(cells + 4, __nv_atomic_exchange_n(cells + 3, 8, HOW), HOW);
+        __nv_atomic_thread_fence(__NV_ATOMIC_SEQ_CST, __NV_THREAD_SCOPE_DEVICE);
+        __nv_atomic_load(cells + 4, &seen, HOW);
+        __nv_atomic_sub(cells + 5, seen + __nv_atomic_load_n(cells + 3, HOW), HOW);
+    }
+}
+
+__global__ void places(int* total, int* out) {
+    const auto tile = cg::tiled_partition<32>(cg::this_thread_block());
+    cuda::atomic_ref<int, cuda::thread_scope_device> next(*total);
+    out[threadIdx.x] = cg::exclusive_scan_update(tile, next, 2);
+    out[32 + threadIdx.x] = cg::inclusive_scan_update(tile, next, 1);
+}"""
+
+
+def test_built_in_atomics_and_scans_that_update(compiler):
+    module = hr.RawModule(code=f"{NEWER_ATOMICS}// For {compiler}.")
+    assert module.get_global("step").item() == 3
+    cells, total, out = np.zeros(6, "i4"), np.full(1, 10, "i4"), np.zeros(64, "i4")
+    module.get_function("builtins")(2, 64, (cells,))
+    assert cells.tolist() == [384, 63, 15, 8, 7, -15]
+    module.get_function("places")(1, 32, (total, out))
+    assert [*out, *total] == [*range(10, 74, 2), *range(75, 107), 106]
+
+
+def test_static_shared_memory_is_told_and_limited(host):
+    def compiled(ints):
+        code = "__global__ void k(int* o) { __shared__ int s[N]; s[*o] = 1; *o = s[o[1]]; }"
+        module = hr.RawModule(code=code, options=(f"-DN={ints}",))
+        return module.compile_for("host", host.attributes["architecture"])
+
+    assert (compiled(12288).kernels[0].shared_memory, compiled(12288).log) == (49152, "")
+    assert "49156 bytes of shared memory, past a GPU's limit of 49152" in compiled(12289).log
+    with pytest.raises(hr.CompileError, match=r"400000 bytes .* past the limit of 232448"):
+        compiled(100_000)
+
+
+def test_the_oldest_standard_compiles_for_a_gpu(compile_for_gpu):
+    module = hr.RawModule(code="__global__ void k(int* o) {}", options=("--std=c++03",))
+    assert list(compile_for_gpu(module, "sm_80").kernels[0].signature) == ["int*"]
+
+
 LAUNCH = "__global__ void child() {}\n"
 NEEDS_A_GPU = {
     "inline PTX": 'void f(float* p) { asm("ex2.approx.f32 %0, %1;" : "=f"(*p) : "f"(p[1])); }',
@@ -253,6 +311,7 @@ NEEDS_A_GPU = {
     "tensor cores": "#include <mma.h>",
     "textures": "__global__ void k(cudaTextureObject_t t, int* p) { *p = tex2D<int>(t, 0, 0); }",
     "CUB": "#include <cub/block/block_reduce.cuh>",
+    "part of libcu.*cuda/std/chrono": "#include <cuda/std/chrono>",
     "clusters": "__global__ void __cluster_dims__(2, 1, 1) k() {}",
     "dynamic parallelism": LAUNCH + "__global__ void parent() { child<<<1, 1>>>(); }",
     r'host code \(a <<<.*backend="nvcc"': LAUNCH + "void run() { child<<<1, 1>>>(); }",
@@ -293,4 +352,5 @@ def test_nvcc_and_binaries_need_a_gpu(host):
 def test_the_sources_are_valid_cuda():
     assert_valid_cuda(BUILT_IN + LAX + UNDEFINED)
     assert_valid_cuda(OWN_NAMES)
+    assert_valid_cuda(NEWER_ATOMICS)
     assert_valid_cuda(KEYWORDS)

@@ -62,10 +62,10 @@ inline _Value reduce(const coalesced_group& __group, _Value __value, _Combine __
 }
 
 // How each operator updates a cuda::atomic.
-#define __HEADRACE_APPLY(name, fetch)                                \
-  template <class _Cell, class _Value, class _Operand>               \
-  inline void __apply(_Cell& __to, _Value __value, name<_Operand>) { \
-    __to.fetch(__value);                                             \
+#define __HEADRACE_APPLY(name, fetch)                                  \
+  template <class _Cell, class _Value, class _Operand>                 \
+  inline _Value __apply(_Cell& __to, _Value __value, name<_Operand>) { \
+    return __to.fetch(__value);                                        \
   }
 __HEADRACE_APPLY(plus, fetch_add)
 __HEADRACE_APPLY(less, fetch_min)
@@ -80,6 +80,32 @@ inline void reduce_update_async(const _Group& __group, _Cell&& __to, _Value __va
                                 _Combine __combine, __HEADRACE_HERE) {
   __value = cooperative_groups::reduce(__group, __value, __combine, __place);
   if (__group.thread_rank() == 0) __apply(__to, __value, __combine);
+}
+
+// Adds the group's total to the atomic, and gives every thread what that held before.
+template <class _Group, class _Cell, class _Value, class _Combine>
+inline _Value __reserve(const _Group& __group, _Cell& __to, _Value __scanned, _Combine __combine,
+                        __HEADRACE_HERE) {
+  const unsigned __last = __group.size() - 1;
+  if (__group.thread_rank() == __last) __scanned = __apply(__to, __scanned, __combine);
+  return __group.shfl(__scanned, __last, __place);
+}
+
+template <class _Group, class _Cell, class _Value, class _Combine = plus<_Value>>
+inline _Value inclusive_scan_update(const _Group& __group, _Cell&& __to, _Value __value,
+                                    _Combine __combine = {}, __HEADRACE_HERE) {
+  __value = cooperative_groups::inclusive_scan(__group, __value, __combine, __place);
+  return __combine(cooperative_groups::__reserve(__group, __to, __value, __combine, __place),
+                   __value);
+}
+
+template <class _Group, class _Cell, class _Value, class _Combine = plus<_Value>>
+inline _Value exclusive_scan_update(const _Group& __group, _Cell&& __to, _Value __value,
+                                    _Combine __combine = {}, __HEADRACE_HERE) {
+  __value = cooperative_groups::inclusive_scan(__group, __value, __combine, __place);
+  const _Value __old = cooperative_groups::__reserve(__group, __to, __value, __combine, __place);
+  __value = __group.shfl_up(__value, 1, __place);
+  return __combine(__old, __group.thread_rank() == 0 ? _Value{} : __value);
 }
 
 template <class _Cell, class _Value>
