@@ -80,7 +80,8 @@ void bind_streams(nb::module_& m) {
             self.wait(required_stream(other, self.device(), "What a stream waits for"));
           },
           "event_or_stream"_a.none(),
-          "Makes later work on this stream wait, without blocking the caller.")
+          "Makes later work on this stream wait. The caller waits only for another back end or "
+          "GPU.")
       .def("record", &Stream::record, "timing"_a = false, "An event for the work queued so far.")
       .def("add_callback", add_callback, "fn"_a.none(),
            "Calls fn() on another thread after the work so far. Later work waits for it.")

@@ -84,10 +84,10 @@ SharedProgram ModuleBuild::with_variable(const std::string& name) const {
     if (program->variable(name) != nullptr) return program;
     for (const Variable& variable : program->variables) known.push_back(variable.name);
   }
-  throw Error(concat("The module has no variable named '", name, "'. ",
-                     known.empty()
-                         ? "It has no __device__ or __constant__ variable that is not const."
-                         : concat("It has: ", join(known), ".")));
+  throw Error(concat(
+      "The module has no variable named '", name, "'. ",
+      known.empty() ? "It has no __device__ or __constant__ variable that is not const."
+                    : concat("It has: ", join(known), ". A const variable cannot be reached.")));
 }
 
 void ModuleBuild::refuse_kernel(const std::string& name) const {

@@ -1,7 +1,7 @@
 """Compile a file of kernels, and print their signatures, registers and shared memory.
 
 It needs no GPU. Without --arch it compiles for the current device. Given a cubin, PTX or a fatbin,
-it prints what that reveals. The compiler's warnings go to standard error.
+it prints what that reveals for that architecture. The compiler's warnings go to standard error.
 
 examples:
   headrace compile kernels.cu --arch sm_90 -o kernels.cubin
