@@ -26,18 +26,19 @@ void Views::Unpin::operator()(Views* views) const {
 }
 
 cl::Buffer Views::get(cl::Buffer whole, const cl::BufferRegion& region, cl::Result& result) {
-  const std::pair<uint64_t, uint64_t> key{region.size, region.origin};
+  const std::pair<uint64_t, uint64_t> key{region.origin, region.size};
   const std::lock_guard lock(mutex_);
-  if (const auto found = views_.find(key); found != views_.end()) return found->second.get();
+  if (const auto found = by_region_.find(key); found != by_region_.end()) return found->second;
   Owned<cl::Buffer> made(driver.clCreateSubBuffer(whole, cl::MEM_READ_WRITE,
                                                   cl::BUFFER_CREATE_TYPE_REGION, &region, &result));
   if (made == nullptr) return nullptr;
   crowded_ = views_.size() >= most_views;
-  return (views_[key] = std::move(made)).get();
+  return by_region_[key] = views_.emplace_back(std::move(made)).get();
 }
 
 void Views::release_all() {
-  while (!views_.empty()) views_.erase(views_.begin());
+  by_region_.clear();
+  while (!views_.empty()) views_.pop_back();
   crowded_ = false;
   ++generation_;
 }

@@ -1,13 +1,14 @@
 // The sub-buffers through which kernels see a cl_mem from an offset.
 //
-// NVIDIA's driver crashes if a sub-buffer is released before one that lies inside it. So they all
-// go at once, the smallest first, and only while no launch is being made with any of them.
+// NVIDIA's driver can crash if a sub-buffer is released before a newer one that overlaps it. So
+// they all go at once, the newest first, and only while no launch is being made with any of them.
 #pragma once
 
 #include <atomic>
 #include <map>
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "opencl/driver.hpp"
 
@@ -40,7 +41,8 @@ class Views {
   std::atomic<bool> crowded_{false};
   uint64_t generation_ = 0;
   std::mutex mutex_;
-  std::map<std::pair<uint64_t, uint64_t>, Owned<cl::Buffer>> views_;  // By size and offset.
+  std::vector<Owned<cl::Buffer>> views_;  // The oldest first.
+  std::map<std::pair<uint64_t, uint64_t>, cl::Buffer> by_region_;
 };
 
 }  // namespace headrace::plugin::opencl

@@ -214,7 +214,7 @@ TEST_P(GpuDriver, NullAndPointersTakeTurns) {
   }
 }
 
-TEST_P(GpuDriver, SubBuffersStayFewAndGoFromTheInsideOut) {
+TEST_P(GpuDriver, SubBuffersStayFewAndGoNewestFirst) {
   const Kernel first_or = kernel("first_or");
   std::vector<Array> outs(1000, floats(0));
   for (Array& each : outs) each = floats(0);

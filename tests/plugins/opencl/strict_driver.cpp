@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <bitset>
 #include <cstring>
 #include <map>
@@ -9,6 +10,7 @@
 #include <set>
 #include <sstream>
 #include <string>
+#include <vector>
 
 #include "opencl/api.hpp"
 
@@ -28,7 +30,7 @@ struct Records {
   std::set<const void*> refused;  // Programs that failed for a kernel without parameters.
   std::set<const void*> failed;   // Programs that the real driver could not build.
   std::set<std::string> sources;
-  std::map<Buffer, std::pair<Buffer, BufferRegion>> parts;  // Sub-buffers, and where they lie.
+  std::vector<std::pair<Buffer, Buffer>> parts;  // Sub-buffers and their buffers, the oldest first.
   std::map<Kernel, std::bitset<4096>> had_address;
 };
 Records& records = *new Records;
@@ -69,22 +71,20 @@ T* note_memory(T* made, size_t bytes) {
   return made;
 }
 
-Buffer note_part(Buffer part, Buffer whole, const void* region) {
+Buffer note_part(Buffer part, Buffer whole) {
   const std::lock_guard lock(records.mutex);
-  if (part != nullptr) records.parts[part] = {whole, *static_cast<const BufferRegion*>(region)};
+  if (part != nullptr) records.parts.emplace_back(part, whole);
   return part;
 }
 
 void note_released(Buffer buffer) {
   const std::lock_guard lock(records.mutex);
-  const auto released = records.parts.extract(buffer);
-  if (!released) return;
-  const auto& [whole, outer] = released.mapped();
-  for (const auto& [part, place] : records.parts) {
-    const BufferRegion& inner = place.second;
-    state.early_releases += place.first == whole && inner.origin >= outer.origin &&
-                            inner.origin + inner.size <= outer.origin + outer.size;
-  }
+  const auto found = std::ranges::find(records.parts, buffer, &std::pair<Buffer, Buffer>::first);
+  if (found == records.parts.end()) return;
+  state.early_releases += std::any_of(found + 1, records.parts.end(), [&](const auto& newer) {
+    return newer.second == found->second;
+  });
+  records.parts.erase(found);
 }
 
 // Returns what it was before.
@@ -136,7 +136,7 @@ void add_memory_habits(Functions& to) {
     if (!state.insists_on_alignment ||
         static_cast<const BufferRegion*>(region)->origin % 512 == 0) {
       return note_memory(
-          note_part(real.clCreateSubBuffer(whole, flags, type, region, result), whole, region), 0);
+          note_part(real.clCreateSubBuffer(whole, flags, type, region, result), whole), 0);
     }
     *result = MISALIGNED_SUB_BUFFER_OFFSET;
     return nullptr;

@@ -7,7 +7,7 @@
 //   - with argument information, a kernel without parameters fails to build;
 //   - messages name the source "<kernel>", whatever #line says, and have needless warnings;
 //   - a fill's offset has 31 bits;
-//   - a sub-buffer may not be released before one that lies inside it;
+//   - a sub-buffer may not be released before a newer one of the same buffer;
 //   - a parameter that has had an SVM pointer takes no null.
 #pragma once
 
