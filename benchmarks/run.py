@@ -38,7 +38,7 @@ def main() -> None:
 
     run = Run(options.build.resolve(), hr.Device(options.device))
     describe_machine(run.device)
-    if not run.on_gpu:
+    if run.device.backend == "host":
         print("Without a GPU there is no driver or peer to compare with.")
     with run.device:
         for area in options.areas or AREAS:
