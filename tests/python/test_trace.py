@@ -240,6 +240,7 @@ def test_ctrl_c_does_not_wait_for_the_process_s_trace(path):
     program = """
 import headrace as hr
 x = hr.zeros(1, "i4")
+x.device.synchronize()
 hr.RawKernel("__global__ void k(volatile int* p) { while (!*p); }", "k")(1, 1, (x,))
 raise KeyboardInterrupt"""
     variables = {**os.environ, "HEADRACE_TRACE": str(path), "HEADRACE_DEVICE": "host"}
