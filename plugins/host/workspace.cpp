@@ -156,7 +156,8 @@ Step Workspace::preprocess() const {
 }
 
 Step Workspace::check() const {
-  return run(front_end({"prelude.h", "parts.h", "options.h"}), {"-fsyntax-only", source_}, nullptr);
+  return run(front_end({"probe.h", "prelude.h", "parts.h", "options.h"}),
+             {"-fsyntax-only", source_}, nullptr);
 }
 
 // The probe goes first, since it needs the real __restrict__.

@@ -287,6 +287,13 @@ def test_built_in_atomics_and_scans_that_update(compiler):
     assert [*out, *total] == [*range(10, 74, 2), *range(75, 107), 106]
 
 
+def test_a_mistake_beside_a_built_in_atomic_is_the_only_error(host):
+    code = "__global__ void k(int* p) { __nv_atomic_add(p, 2, __NV_ATOMIC_RELAXED); oops; }"
+    with pytest.raises(hr.CompileError, match="oops") as caught:
+        hr.RawModule(code=code).compile()
+    assert str(caught.value).count("error:") == 1
+
+
 def test_static_shared_memory_is_told_and_limited(host):
     def compiled(ints):
         code = "__global__ void k(int* o) { __shared__ int s[N]; s[*o] = 1; *o = s[o[1]]; }"

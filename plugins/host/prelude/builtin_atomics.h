@@ -21,31 +21,16 @@ enum {
 };
 
 // Only the address decides the type. An order and a scope follow the listed parameters.
+#define __HEADRACE_OPERAND typename __headrace::__unqualified<_Cell>::__type
 #define __HEADRACE_BUILTIN(result, name, action, ...)                          \
-  template <class _Cell, class T = typename __headrace::Plain<_Cell>::type>    \
+  template <class _Cell, class T = __HEADRACE_OPERAND>                         \
   inline result __nv_atomic_##name(_Cell* __at, ##__VA_ARGS__, int, int = 0) { \
     const cuda::atomic_ref<T> __cell(*const_cast<T*>(__at));                   \
     return (result)(action);                                                   \
   }
-#define __HEADRACE_OPERAND typename __headrace::Plain<_Cell>::type
 #define __HEADRACE_BUILTIN_UPDATE(name)                                                         \
   __HEADRACE_BUILTIN(T, fetch_##name, __cell.fetch_##name(__value), __HEADRACE_OPERAND __value) \
   __HEADRACE_BUILTIN(void, name, __cell.fetch_##name(__value), __HEADRACE_OPERAND __value)
-
-namespace __headrace {
-
-template <class T>
-struct Plain {
-  typedef T type;
-};
-template <class T>
-struct Plain<const T> : Plain<T> {};
-template <class T>
-struct Plain<volatile T> : Plain<T> {};
-template <class T>
-struct Plain<const volatile T> : Plain<T> {};
-
-}  // namespace __headrace
 
 __HEADRACE_BUILTIN(T, load_n, __cell.load())
 __HEADRACE_BUILTIN(void, load, *__out = __cell.load(), __HEADRACE_OPERAND* __out)
